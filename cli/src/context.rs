@@ -54,7 +54,7 @@ pub struct Context {
     pub watch: Watch,
     pub policy: Policy,
     masker: Masker,
-    bucket: Option<Bucket>,
+    store: Option<Store>,
 }
 
 impl Context {
@@ -64,7 +64,7 @@ impl Context {
         let (policy, masker) = (Policy::read(&mut settings), settings.masker());
         settings.finish(|| Some(())).map_err(|problems| usage(problems.to_string()))?;
         let bucket = global.bucket.filter(|it| !it.trim().is_empty()).map(|it| it.parse());
-        let bucket = bucket
+        let bucket: Option<Bucket> = bucket
             .transpose()
             .map_err(|expected| usage(format!("--bucket should be {expected}")))?;
 
@@ -100,6 +100,7 @@ impl Context {
             return Err(usage("no Region is set; pass --region, or give the queue's ARN"));
         }
         let (queues, run) = (Queues::connect(&aws), Run::begin(LONGEST_RUN));
+        let store = bucket.map(|bucket| Store::connect(&aws, &bucket));
         let context = Self {
             aws,
             queues,
@@ -108,7 +109,7 @@ impl Context {
             watch: Watch::default(),
             policy,
             masker,
-            bucket,
+            store,
         };
         if let Some(QueueRef::Arn(arn)) = queue
             && let Some((account, _)) =
@@ -161,7 +162,7 @@ impl Context {
                 "no bucket is given; pass --bucket or set DLO_BUCKET to the stack's output BucketName",
             )
         };
-        Ok(Store::connect(&self.aws, self.bucket.as_ref().ok_or_else(missing)?))
+        self.store.clone().ok_or_else(missing)
     }
 
     /// One that leaves the stack's settings in the ledger as they are.
@@ -178,7 +179,7 @@ impl Context {
     pub fn writer(&self) -> Writer<'_> {
         Writer {
             masker: &self.masker,
-            bucket: self.bucket.as_ref().map_or("", |it| &it.0),
+            bucket: self.store.as_ref().map_or("", Store::bucket),
             now: self.run.now(),
         }
     }

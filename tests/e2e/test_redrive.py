@@ -31,6 +31,15 @@ def consumer(work):
         thread.join()
 
 
+def until_asked(office, *arguments):
+    keyboard, terminal = pty.openpty()
+    process = office.start_dlo(*arguments, stdin=terminal, stderr=terminal)
+    screen = b""
+    while b"[y/N]" not in screen:
+        screen += os.read(keyboard, 4096)
+    return process, keyboard
+
+
 @both_modes
 def test_one_incident_is_redriven_once_and_its_ticket_says_by_whom(
     make_office, mode, github, slack
@@ -106,18 +115,29 @@ def test_nothing_is_sent_without_consent(office):
     )
 
     for answer, status, left in [(b"\r", 4, 3), (b"y\r", 0, 1)]:
-        keyboard, terminal = pty.openpty()
-        process = office.start_dlo(
-            "redrive", office.name, "--no-canary", stdin=terminal, stderr=terminal
-        )
-        screen = b""
-        while b"[y/N]" not in screen:
-            screen += os.read(keyboard, 4096)
+        process, keyboard = until_asked(office, "redrive", office.name, "--no-canary")
         assert office.depth() == (3, 0), "nothing is held while a person thinks"
         if status == 0:
             office.dead_letter(1, kind="Late")
         os.write(keyboard, answer)
         assert (process.wait(60), office.depth()) == (status, (left, 0))
+
+
+def test_a_managed_move_deletes_only_after_a_yes_and_archives_late_arrivals(office):
+    office.dead_letter(3)
+    office.proxy.deny(lambda step: step == "DeleteMessageBatch")
+    office.dlo("discard", office.name, "--all", "--limit", "1", "--yes", status=1)
+    office.proxy.deny(lambda step: step == "StartMessageMoveTask")
+
+    process, keyboard = until_asked(office, "redrive", office.name, "--managed")
+    os.write(keyboard, b"n\r")
+    assert (process.wait(60), office.depth()) == (4, (3, 0))
+
+    process, keyboard = until_asked(office, "redrive", office.name, "--managed")
+    (late,) = office.dead_letter(1, kind="Late")
+    os.write(keyboard, b"y\r")
+    assert (process.wait(60), office.depth()) == (1, (3, 0))
+    assert late in office.archived_ids()
 
 
 def test_it_never_guesses_a_destination_and_refuses_a_record_with_no_payload(office):

@@ -4,7 +4,7 @@ use dlo_sweep::Custody;
 
 use super::{
     expect,
-    session::{self, Consent},
+    session::{self, Consent, Session},
 };
 use crate::{
     Filter,
@@ -50,17 +50,15 @@ impl Discard {
             source: Source::Open,
             redrive: None,
         };
-        session::handle(&context, &self.queue, (request, self.filter), self.consent, describe).await
+        let session =
+            Session { context: &context, queue: &self.queue, request, consent: self.consent };
+        session.run(self.filter, describe).await
     }
 }
 
 fn describe(plan: &Plan, _: &Request, custody: &Custody) -> String {
-    let (letters, incidents) = (
-        human::count(plan.letters(), "letter"),
-        human::count(plan.incidents.len() as u64, "incident"),
-    );
     let lines = [
-        format!("Discard {letters} of {incidents} in {}:", custody.facts.arn),
+        format!("Discard {} in {}:", session::extent(plan), custody.facts.arn),
         format!(
             "  {} will be deleted from the queue. The archive keeps every one.",
             human::number(plan.in_queue)

@@ -171,7 +171,7 @@ async fn clean_up(context: &Context, queue: &QueueRef, id: IncidentId) -> anyhow
     let (sweeper, mut outcome) = (context.sweeper()?, Outcome::default());
     with_custody(context, queue, async |custody| {
         hold_all(context, custody).await?;
-        let plan = handling::plan(&sweeper, custody, &request).await?;
+        let plan = handling::plan(&context.queues, custody, &request).await?;
         handling::execute(&sweeper, custody, &request, plan, (&mut outcome, &|_| {}), &context.run)
             .await
     })

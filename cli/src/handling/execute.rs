@@ -14,7 +14,7 @@ use dlo_sweep::{Custody, Sweeper};
 use jiff::Timestamp;
 
 use super::{
-    Outcome, Plan, Progress, Request, Source, Stop, Verdict, check, send::Sender, source::Records,
+    Outcome, Plan, Progress, Records, Request, Source, Stop, Verdict, check, send::Sender,
 };
 
 /// A step is a second's worth of letters within these bounds. It is what a crash can send twice.
@@ -52,7 +52,7 @@ pub async fn execute(
 ) -> anyhow::Result<()> {
     let records = match &request.source {
         Source::Edited(records) => Records::Edited(records.clone(), 0),
-        Source::Open | Source::Archive => Records::archived(&sweeper.store, plan.segments.clone()),
+        Source::Open | Source::Archive => Records::in_segments(plan.segments.clone()),
     };
     let sender = Sender::new(request.redrive.as_ref().map_or(f64::MAX, |it| it.per_second), *run);
     let (behind, sent_as, started_at) = (VecDeque::new(), HashSet::new(), run.now());
@@ -143,8 +143,7 @@ impl Execution<'_> {
     ) -> anyhow::Result<Vec<(Record<'static>, bool)>> {
         let (mut step, mut bytes) = (Vec::new(), 0);
         while step.len() < length && bytes < STEP_MAX_BYTES {
-            self.custody.keep_alive().await?;
-            let (mut record, is_open) = match self.records.next().await? {
+            let (mut record, is_open) = match self.records.next(self.custody).await? {
                 Some(record) => match self.plan.chosen.remove(&LetterKey::of(&record.message_id)) {
                     Some(is_open) => (record, is_open),
                     None => continue,
@@ -174,14 +173,7 @@ impl Execution<'_> {
 
     pub async fn handle(&mut self, step: &[(Record<'static>, bool)]) -> anyhow::Result<()> {
         self.custody.archive_arrivals().await?;
-        let entry = |(record, was_open): &(Record<'_>, bool)| Handled {
-            message_id: record.message_id.to_string(),
-            incident: record.incident_id,
-            sent_at: record.sent_at,
-            was_open: *was_open,
-            redriven_to: None,
-            sent_as: None,
-        };
+        let entry = |(record, was_open): &(Record<'_>, bool)| Handled::of(record, *was_open);
         let (mut handled, mut sending) = (Vec::new(), Ok(()));
         if let Some(redrive) = &self.request.redrive {
             let routed: Vec<_> = step
@@ -259,7 +251,7 @@ impl Execution<'_> {
             .into_owned();
         if self.request.filter.matches(&record) {
             if let Some(redrive) = &self.request.redrive {
-                self.plan.route(&record, redrive, self.sweeper).await?;
+                self.plan.route(&record, redrive, &self.sweeper.queues).await?;
             }
             self.behind.push_back(record);
         }

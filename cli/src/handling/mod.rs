@@ -7,6 +7,7 @@
 mod canary;
 mod check;
 mod execute;
+mod openness;
 mod plan;
 mod send;
 mod source;
@@ -20,6 +21,7 @@ use serde::Serialize;
 pub use check::unsendable;
 pub use execute::execute;
 pub use plan::{Plan, Skipped, plan};
+pub use source::Records;
 
 use crate::Filter;
 

@@ -7,15 +7,18 @@ use std::{
 
 use anyhow::{Context as _, bail};
 use dlo_model::{
-    DAY, HOUR, IncidentId, Moment, QueueArn, QueueRef, Record,
+    HOUR, IncidentId, Moment, QueueArn, QueueRef, Record,
     ledger::{LetterKey, State},
 };
+use dlo_queue::Queues;
 use dlo_store::Days;
-use dlo_sweep::{Custody, Sweeper};
-use jiff::Timestamp;
+use dlo_sweep::{Custody, CustodyError};
 use serde::Serialize;
 
-use super::{Canary, Destination, Redrive, Request, Source, check, source::Records};
+use super::{
+    Canary, Destination, Records, Redrive, Request, Source, check,
+    openness::{Openness, first_open_day},
+};
 
 /// On top of every attempt's visibility timeout, for the consumer to poll and SQS to move it.
 const CANARY_MARGIN: Duration = Duration::from_secs(20);
@@ -95,7 +98,7 @@ impl Plan {
         &mut self,
         record: &Record<'_>,
         redrive: &Redrive,
-        sweeper: &Sweeper,
+        queues: &Queues,
     ) -> anyhow::Result<QueueArn> {
         let letter = || format!("letter {} of incident {}", record.message_id, record.incident_id);
         if self.destination(record, redrive).is_none() {
@@ -103,7 +106,7 @@ impl Plan {
             let destination = match (&redrive.to, source) {
                 (Some(to), _) => to.clone(),
                 (None, Some(source)) => {
-                    let opened = sweeper.queues.open(&QueueRef::Arn(source)).await;
+                    let opened = queues.open(&QueueRef::Arn(source)).await;
                     let (queue, facts) = opened.with_context(|| {
                         format!(
                             "the source queue of {} cannot be used, so choose one with --to",
@@ -133,24 +136,24 @@ impl Plan {
 
 /// For a custody that holds all it can. Fails, before anything is sent, if any letter could not be.
 pub async fn plan(
-    sweeper: &Sweeper,
+    queues: &Queues,
     custody: &mut Custody,
     request: &Request,
 ) -> anyhow::Result<Plan> {
-    let name = custody.facts.arn.name().clone();
+    let is_edited = matches!(request.source, Source::Edited(_));
+    let is_named = is_edited || !request.filter.message_ids.is_empty();
     let mut plan = Plan { out_of_reach: custody.out_of_reach(), ..Plan::default() };
-    plan.reaches_more = name.is_fifo() && !matches!(request.source, Source::Edited(_));
+    plan.reaches_more = custody.facts.arn.name().is_fifo() && !is_edited;
     if let Source::Edited(edited) = &request.source {
-        require_archived(sweeper, custody, edited).await?;
+        require_archived(custody, edited).await?;
     }
-    let doubtful = doubtful_days(sweeper, custody, request).await?;
-    let mut records = records(sweeper, custody, request).await?;
+    let openness = Openness::of(custody).await?;
+    let mut records = candidates(custody, request).await?;
     let mut met = HashSet::new();
 
-    while let Some(mut record) = records.next().await?
+    while let Some(mut record) = records.next(custody).await?
         && request.limit.is_none_or(|limit| plan.letters() < limit)
     {
-        custody.keep_alive().await?;
         let key = LetterKey::of(&record.message_id);
         let standing = custody.tally.standing(key);
         // A copy that was stored before a crash may name another incident than the one committed.
@@ -158,10 +161,8 @@ pub async fn plan(
         if !request.filter.matches(&record) || !met.insert(key) {
             continue;
         }
-        let is_open = is_open(custody, &record)
-            && (standing.is_some() || !doubtful.contains(&day_of(&record)));
-        let is_named =
-            !request.filter.message_ids.is_empty() || matches!(request.source, Source::Edited(_));
+        let is_open = openness.is_open(custody, key, &record);
+        let is_kept = standing.is_some_and(|(_, state)| state == State::Kept);
         match (custody.handled.get(&key), &request.source) {
             // A discard can be taken back, letter by letter.
             (Some(false), Source::Archive | Source::Edited(_)) if is_named => {}
@@ -170,13 +171,7 @@ pub async fn plan(
                 continue;
             }
             // It may be in another reader's hands, and would then be sent twice.
-            (None, _)
-                if !is_open
-                    && plan.out_of_reach > 0
-                    && standing.is_some_and(|(_, it)| it == State::Kept) =>
-            {
-                continue;
-            }
+            (None, _) if !is_open && is_kept && plan.out_of_reach > 0 => continue,
             (None, Source::Open) if !is_open => {
                 plan.skipped.no_longer_open += 1;
                 continue;
@@ -184,7 +179,7 @@ pub async fn plan(
             (None, _) => plan.had_left += u64::from(!is_open),
         }
         if let Some(redrive) = &request.redrive {
-            let destination = plan.route(&record, redrive, sweeper).await?;
+            let destination = plan.route(&record, redrive, queues).await?;
             *plan.routes.entry(destination).or_default() += 1;
         }
         plan.chosen.insert(key, is_open);
@@ -196,103 +191,33 @@ pub async fn plan(
     Ok(plan)
 }
 
-async fn records(
-    sweeper: &Sweeper,
-    custody: &Custody,
-    request: &Request,
-) -> anyhow::Result<Records> {
+async fn candidates(custody: &Custody, request: &Request) -> Result<Records, CustodyError> {
     let counts = &custody.tally.counts;
     let mut days = request.filter.days(Some(counts));
     match &request.source {
         Source::Edited(records) => return Ok(Records::Edited(records.clone(), 0)),
-        // A letter is archived after it is sent, so no open one is in an earlier partition.
-        Source::Open => {
-            let oldest = counts
-                .incidents
-                .values()
-                .filter_map(dlo_model::Incident::oldest_open_sent_at)
-                .min();
-            let latest = counts.incidents.values().map(|it| it.last_archived_at).max();
-            days.first = days.first.max(oldest.or(latest).map(|at| at.plus(-HOUR)));
-        }
+        Source::Open => days.first = days.first.max(first_open_day(counts)),
         Source::Archive => {}
     }
-    Ok(Records::archived(
-        &sweeper.store,
-        sweeper.store.segments(counts.queue_arn.name(), days).await?,
-    ))
+    Records::archived_on(days, custody).await
 }
 
 /// An id that was edited too would send a letter and leave its original open.
-async fn require_archived(
-    sweeper: &Sweeper,
-    custody: &mut Custody,
-    edited: &[Record<'_>],
-) -> anyhow::Result<()> {
-    let is_forgotten =
-        |it: &&Record<'_>| custody.tally.standing(LetterKey::of(&it.message_id)).is_none();
-    let mut unknown: BTreeMap<_, _> = edited
-        .iter()
-        .filter(is_forgotten)
+async fn require_archived(custody: &mut Custody, edited: &[Record<'_>]) -> anyhow::Result<()> {
+    let mut unknown: BTreeMap<_, _> = (edited.iter())
+        .filter(|it| custody.tally.standing(LetterKey::of(&it.message_id)).is_none())
         .map(|it| (it.message_id.as_ref(), it.archived_at))
         .collect();
     let Some(first) = unknown.values().min().map(|at| at.plus(-HOUR)) else { return Ok(()) };
-    let segments = sweeper
-        .store
-        .segments(custody.facts.arn.name(), Days { first: Some(first), last: None })
-        .await?;
-    let mut records = Records::archived(&sweeper.store, segments);
+    let mut records =
+        Records::archived_on(Days { first: Some(first), last: None }, custody).await?;
     while let Some(id) = unknown.keys().next().copied() {
-        let Some(record) = records.next().await? else {
-            bail!(
+        let record = records.next(custody).await?.with_context(|| {
+            format!(
                 "the archive has no letter `{id}`; leave `message_id` as `dlo letters` printed it"
-            );
-        };
+            )
+        })?;
         unknown.remove(record.message_id.as_ref());
-        custody.keep_alive().await?;
     }
     Ok(())
-}
-
-fn is_open(custody: &Custody, record: &Record<'_>) -> bool {
-    let key = LetterKey::of(&record.message_id);
-    let incident = custody.tally.counts.incidents.get(&record.incident_id);
-    match custody.tally.standing(key) {
-        _ if custody.handled.contains_key(&key) => false,
-        Some((_, State::Kept | State::Left)) => custody.holds(key),
-        _ => incident.is_some_and(|it| it.drained_on(record.sent_at) > 0),
-    }
-}
-
-fn day_of(record: &Record<'_>) -> (IncidentId, Timestamp) {
-    (record.incident_id, record.sent_at.floor(DAY))
-}
-
-/// The ledger forgets letters that are long gone, and then knows only how many of a day's were
-/// drained. If more look drained than were, some left the queue, and nothing says which.
-async fn doubtful_days(
-    sweeper: &Sweeper,
-    custody: &mut Custody,
-    request: &Request,
-) -> anyhow::Result<HashSet<(IncidentId, Timestamp)>> {
-    let is_mixed = |it: &dlo_model::Incident| it.left > 0 && it.drained_open() > 0;
-    if !custody.tally.counts.incidents.values().any(is_mixed) {
-        return Ok(HashSet::new());
-    }
-    let everything =
-        Request { filter: crate::Filter::default(), source: Source::Open, ..request.clone() };
-    let mut records = records(sweeper, custody, &everything).await?;
-    let mut seeming = HashMap::<_, HashSet<_>>::new();
-    while let Some(record) = records.next().await? {
-        custody.keep_alive().await?;
-        let key = LetterKey::of(&record.message_id);
-        if is_open(custody, &record) && !custody.holds(key) {
-            seeming.entry(day_of(&record)).or_default().insert(key);
-        }
-    }
-    let incidents = &custody.tally.counts.incidents;
-    seeming.retain(|(id, day), keys| {
-        incidents.get(id).is_some_and(|it| is_mixed(it) && keys.len() as u64 > it.drained_on(*day))
-    });
-    Ok(seeming.into_keys().collect())
 }

@@ -3,34 +3,40 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use dlo_model::Record;
-use dlo_store::{Lines, Store, StoreError};
+use dlo_store::{Days, Lines};
+use dlo_sweep::{Custody, CustodyError};
 
 pub enum Records {
-    Archived { store: Store, segments: VecDeque<String>, open: Option<(String, Box<Lines>)> },
+    Archived { segments: VecDeque<String>, open: Option<(String, Box<Lines>)> },
     Edited(Arc<Vec<Record<'static>>>, usize),
 }
 
 impl Records {
-    pub fn archived(store: &Store, segments: impl IntoIterator<Item = String>) -> Self {
-        Self::Archived {
-            store: store.clone(),
-            segments: segments.into_iter().collect(),
-            open: None,
-        }
+    pub fn in_segments(segments: Vec<String>) -> Self {
+        Self::Archived { segments: segments.into(), open: None }
     }
 
-    pub async fn next(&mut self) -> Result<Option<Record<'static>>, StoreError> {
+    pub async fn archived_on(days: Days, custody: &Custody) -> Result<Self, CustodyError> {
+        Ok(Self::in_segments(custody.store.segments(custody.facts.arn.name(), days).await?))
+    }
+
+    /// Keeps the custody alive, since an archive can take longer to read than a lease lasts.
+    pub async fn next(
+        &mut self,
+        custody: &mut Custody,
+    ) -> Result<Option<Record<'static>>, CustodyError> {
+        custody.keep_alive().await?;
         match self {
             Self::Edited(records, position) => {
                 *position += 1;
                 Ok(records.get(*position - 1).cloned())
             }
-            Self::Archived { store, segments, open } => loop {
+            Self::Archived { segments, open } => loop {
                 if let Some(record) = open.as_mut().and_then(|(_, lines)| lines.next()) {
-                    return record.map(Some);
+                    return Ok(Some(record?));
                 }
                 let Some(key) = segments.pop_front() else { return Ok(None) };
-                *open = store.segment(key.clone()).await?.map(|lines| (key, lines.into()));
+                *open = custody.store.segment(key.clone()).await?.map(|lines| (key, lines.into()));
             },
         }
     }

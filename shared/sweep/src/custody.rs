@@ -41,6 +41,7 @@ pub enum CustodyError {
 pub struct Custody {
     pub queue: Queue,
     pub facts: QueueFacts,
+    pub store: Store,
     pub tally: Tally,
     /// Letters in the journal: true if one was redriven, false if it was only discarded.
     pub handled: HashMap<LetterKey, bool>,
@@ -48,7 +49,6 @@ pub struct Custody {
     /// New letters that are counted in the tally and not committed yet.
     segment: Segment,
     archive: Archive,
-    store: Store,
     /// The tally is ahead of what S3 confirmed, and must never be written.
     is_spoilt: bool,
     pace: Pace,

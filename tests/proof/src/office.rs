@@ -195,7 +195,7 @@ impl Office {
                 Custody::take(&sweeper, &QueueRef::Name(self.dlq.clone()), &run).await.ok()?;
             let done = async {
                 custody.hold_all(|_| {}).await?;
-                let plan = handling::plan(&sweeper, &mut custody, &request).await?;
+                let plan = handling::plan(&sweeper.queues, &mut custody, &request).await?;
                 handling::execute(
                     &sweeper,
                     &mut custody,

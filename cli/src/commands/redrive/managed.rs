@@ -1,6 +1,6 @@
 //! SQS's own move task, with the letters archived before it and the move recorded after it.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use anyhow::{Context as _, bail};
 use dlo_model::{
@@ -9,6 +9,7 @@ use dlo_model::{
 };
 use dlo_queue::Move;
 use dlo_store::Days;
+use dlo_sweep::Custody;
 use serde_json::json;
 
 use super::{IDEMPOTENT, time_for};
@@ -16,6 +17,7 @@ use crate::{
     commands::session::{Consent, hold_all, length, with_custody},
     context::Context,
     exit::{Exit, usage},
+    handling::Records,
     output,
 };
 
@@ -33,18 +35,7 @@ pub async fn run(
     let per_second = per_second
         .ok_or_else(|| usage("with --managed, --rate is a whole number from 1 to 500"))?;
     context.stop_on_interrupt();
-    let (arn, before) = with_custody(context, queue, async |custody| {
-        hold_all(context, custody).await?;
-        if custody.out_of_reach() > 0 {
-            let letters = human::count(custody.out_of_reach(), "letter");
-            bail!("{letters} cannot be reached, and would be moved unarchived; redrive without --managed");
-        }
-        if !consent.dry_run {
-            custody.delete_handled(&custody.held()).await?;
-        }
-        Ok((custody.facts.arn.clone(), custody.held()))
-    })
-    .await?;
+    let (arn, mut before) = archive_all(context, queue, consent.yes && !consent.dry_run).await?;
 
     let letters = before.len() as u64;
     let place = to.as_ref().map_or("their own source queues", QueueArn::as_str);
@@ -62,14 +53,42 @@ pub async fn run(
     }
     if !consent.yes {
         output::ask("Go ahead?")?;
+        // SQS will also move whatever has arrived while the person thought.
+        before = archive_all(context, queue, true).await?.1;
     }
     context.queues.sqs().start_move(&arn, to.as_ref(), per_second.into()).await?;
     let ended = follow(context, &arn, letters).await?;
     context.watch.resume();
-    record(context, queue, &before, to.as_ref())
+    let by = context.person().await;
+    with_custody(context, queue, async |custody| record(custody, &by, &before, to.as_ref()).await)
         .await
         .context("SQS moved letters, but who asked for it could not be recorded")?;
     report(context, letters, &ended)
+}
+
+/// Returns the letters that a move would take, in order.
+async fn archive_all(
+    context: &Context,
+    queue: &QueueRef,
+    has_consent: bool,
+) -> anyhow::Result<(QueueArn, Vec<LetterKey>)> {
+    with_custody(context, queue, async |custody| {
+        hold_all(context, custody).await?;
+        if custody.out_of_reach() > 0 {
+            bail!(
+                "{} cannot be reached, and would be moved unarchived; redrive without --managed",
+                human::count(custody.out_of_reach(), "letter")
+            );
+        }
+        let (handled, open): (Vec<_>, _) =
+            custody.held().into_iter().partition(|key| custody.handled.contains_key(key));
+        if has_consent {
+            // A run that died left these behind, and SQS would send them again.
+            custody.delete_handled(&handled).await?;
+        }
+        Ok((custody.facts.arn.clone(), open))
+    })
+    .await
 }
 
 pub async fn cancel(context: &Context, queue: &QueueArn) -> anyhow::Result<Exit> {
@@ -102,38 +121,37 @@ async fn follow(context: &Context, queue: &QueueArn, letters: u64) -> anyhow::Re
 
 /// SQS does not say which letters it moved. They are those that were there before, and are not now.
 async fn record(
-    context: &Context,
-    queue: &QueueRef,
+    custody: &mut Custody,
+    by: &str,
     before: &[LetterKey],
     to: Option<&QueueArn>,
 ) -> anyhow::Result<()> {
-    let (store, by) = (context.store()?, context.person().await);
-    with_custody(context, queue, async |custody| {
-        custody.hold_all(|_| {}).await?;
-        if custody.out_of_reach() > 0 {
-            output::say("The queue's count has not settled, so the moved letters will show as having left, cause unknown.");
-            return Ok(());
+    custody.hold_all(|_| {}).await?;
+    if custody.out_of_reach() > 0 {
+        output::say(
+            "The queue's count has not settled, so the moved letters will show as having left, \
+             cause unknown.",
+        );
+        return Ok(());
+    }
+    let first = custody.tally.counts.incidents.values().map(|it| it.opened_at).min();
+    let mut records = Records::archived_on(Days { first, last: None }, custody).await?;
+    let mut moved = BTreeMap::new();
+    while let Some(record) = records.next(custody).await? {
+        let key = LetterKey::of(&record.message_id);
+        let source = record.source_queue_arn.as_ref().and_then(|arn| arn.parse().ok());
+        if let Some(destination) = to.or(source.as_ref())
+            && before.binary_search(&key).is_ok()
+            && !custody.holds(key)
+        {
+            let redriven_to = Some(destination.name().clone());
+            moved.insert(key, Handled { redriven_to, ..Handled::of(&record, true) });
         }
-        let first = custody.tally.counts.incidents.values().map(|it| it.opened_at).min();
-        let mut moved = std::collections::BTreeMap::new();
-        for key in store.segments(queue.name(), Days { first, last: None }).await? {
-            custody.keep_alive().await?;
-            for record in store.segment(key).await?.into_iter().flatten() {
-                let record = record?;
-let key = LetterKey::of(&record.message_id);
-                let source = record.source_queue_arn.as_ref().and_then(|arn| arn.parse::<QueueArn>().ok());
-                if let Some(destination) = to.or(source.as_ref()).filter(|_| before.binary_search(&key).is_ok() && !custody.holds(key)) {
-                    let (message_id, redriven_to) = (record.message_id.to_string(), Some(destination.name().clone()));
-                    moved.insert(key, Handled { message_id, incident: record.incident_id, sent_at: record.sent_at, was_open: true, redriven_to, sent_as: None });
-                }
-            }
-        }
-        for letters in moved.into_values().collect::<Vec<_>>().chunks(LETTERS_PER_ENTRY) {
-            custody.record(&by, Deed::Letters(letters.to_vec())).await?;
-        }
-        Ok(())
-    })
-    .await
+    }
+    for letters in moved.into_values().collect::<Vec<_>>().chunks(LETTERS_PER_ENTRY) {
+        custody.record(by, Deed::Letters(letters.to_vec())).await?;
+    }
+    Ok(())
 }
 
 fn report(context: &Context, letters: u64, task: &Move) -> anyhow::Result<Exit> {

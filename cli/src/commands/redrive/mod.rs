@@ -9,7 +9,7 @@ use dlo_sweep::Custody;
 
 use super::{
     expect,
-    session::{self, Consent, length},
+    session::{self, Consent, Session, length},
 };
 use crate::{
     Filter,
@@ -135,16 +135,14 @@ impl Redrive {
             source,
             redrive,
         };
-        session::handle(&context, &self.queue, (request, self.filter), self.consent, describe).await
+        let session =
+            Session { context: &context, queue: &self.queue, request, consent: self.consent };
+        session.run(self.filter, describe).await
     }
 }
 
 fn describe(plan: &Plan, request: &Request, custody: &Custody) -> String {
-    let (letters, incidents) = (
-        human::count(plan.letters(), "letter"),
-        human::count(plan.incidents.len() as u64, "incident"),
-    );
-    let mut lines = vec![format!("Redrive {letters} of {incidents} from {}:", custody.facts.arn)];
+    let mut lines = vec![format!("Redrive {} from {}:", session::extent(plan), custody.facts.arn)];
     lines.extend(
         plan.routes.iter().map(|(to, count)| format!("  {} to {to}", human::number(*count))),
     );

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{IncidentId, QueueName, Safe};
+use crate::{IncidentId, QueueName, Record, Safe};
 
 /// One entry of a queue's journal. It is written once, before the counts are changed to match.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -38,6 +38,20 @@ pub struct Handled {
     pub redriven_to: Option<QueueName>,
     /// The id that SQS gave the copy.
     pub sent_as: Option<String>,
+}
+
+impl Handled {
+    /// As a discard.
+    pub fn of(record: &Record<'_>, was_open: bool) -> Self {
+        Self {
+            message_id: record.message_id.to_string(),
+            incident: record.incident_id,
+            sent_at: record.sent_at,
+            was_open,
+            redriven_to: None,
+            sent_as: None,
+        }
+    }
 }
 
 /// One run of `dlo redrive` or `dlo discard`, as it touched one incident.
