@@ -6,6 +6,7 @@ SAM := $(TOOLS)/sam/installed
 MINISTACK := $(TOOLS)/ministack/installed
 CHECKOV := $(TOOLS)/checkov/installed
 SPECS := $(TOOLS)/specs/github.json
+FAUXQS := $(TOOLS)/fauxqs/node_modules
 # By path: make looks up a simple command on the PATH that it was started with.
 BIN := $(TOOLS)/sam/bin
 
@@ -40,8 +41,8 @@ SEEDS ?= 0..10000
 simulate:
 	SEEDS=$(SEEDS) cargo test --release --workspace --test simulation every_seed
 
-bench: $(SAM)
-	cargo bench --package dlo-model --bench diagnosis
+bench: $(SAM) $(if $(filter cross_check,$(ONLY)),$(FAUXQS))
+	$(if $(ONLY),,cargo bench --package dlo-model --bench diagnosis)
 	cargo build --release --workspace --bins --locked
 	$(BIN)/python -m bench $(ONLY)
 	$(if $(ONLY),,cargo test --release --workspace --test simulation -- --ignored --nocapture)
@@ -79,6 +80,9 @@ $(TOOLS)/%/installed: tools/%.txt | $(UV)
 	@$(UV) venv --quiet --clear --python python3 $(@D)
 	@$(UV) pip install --quiet --python $(@D) --requirement $<
 	@touch $@
+
+$(FAUXQS):
+	npm install --silent --ignore-scripts --prefix $(@D) fauxqs@1.9.2
 
 $(UV):
 	python3 -m venv $(TOOLS)/uv

@@ -2,7 +2,9 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-#[tokio::main(flavor = "current_thread")]
+/// Letters are diagnosed and compressed on this thread, while the workers speak to SQS.
+#[tokio::main(worker_threads = 2)]
 async fn main() -> ExitCode {
+    dlo_runtime::memory::release_eagerly();
     dlo::Cli::parse().run().await
 }

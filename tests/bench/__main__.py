@@ -1,21 +1,39 @@
 import statistics
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
 
+from bench import fauxqs
 from bench.measure import Result, Stage, stage
 from harness.paths import binary
 
 LETTERS = 100_000
+ROUNDS = 3
 Contender = Callable[[Stage], Result]
+Setting = Callable[[], AbstractContextManager[Stage]]
 
 
-def run(
-    name: str, contender: Contender, letters: int = LETTERS, latency_ms: int = 0, **options: object
-) -> Result:
-    with stage(letters, latency_ms, **options) as filled:
-        result = contender(filled)
-    print(f"  {name:28} {result}", flush=True)
-    return result
+def race(
+    setting: Setting, contenders: dict[str, Contender], rounds: int = ROUNDS
+) -> dict[str, Result]:
+    """Each one's median run. They take turns, so that a noisy minute falls on all of them."""
+    runs: dict[str, list[Result]] = {name: [] for name in contenders}
+    for _ in range(rounds):
+        for name, contender in contenders.items():
+            with setting() as filled:
+                runs[name].append(contender(filled))
+    medians = {}
+    for name, results in runs.items():
+        results.sort(key=lambda it: it.seconds)
+        medians[name] = results[rounds // 2]
+        spread = f"({results[0].seconds:.1f} to {results[-1].seconds:.1f} s)" if rounds > 1 else ""
+        print(f"  {name:28} {medians[name]} {spread}", flush=True)
+    return medians
+
+
+def once(name: str, contender: Contender, letters: int, **options: object) -> Result:
+    return race(lambda: stage(letters, 0, **options), {name: contender}, rounds=1)[name]
 
 
 def judge(measure: str, value: float, at_most: float = float("inf"), at_least: float = 0) -> None:
@@ -24,36 +42,45 @@ def judge(measure: str, value: float, at_most: float = float("inf"), at_least: f
     print(f"{verdict} {measure}: {value:.3f}, {target}", flush=True)
 
 
-def cost() -> None:
-    floor, ours = run("floor", lambda it: it.floor(32)), run("archive-to-s3", Stage.ours)
-    tuned = run("tuned boto3", lambda it: it.boto3("tuned", 8))
-    run("usual boto3, 5,000 letters", lambda it: it.boto3("usual", 1), 5_000)
+def cpu(setting: Setting) -> Result:
+    contenders: dict[str, Contender] = {
+        "floor": partial(Stage.floor, workers=32),
+        "archive-to-s3": Stage.ours,
+        "tuned boto3": partial(Stage.boto3, style="tuned", threads=8),
+    }
+    floor, ours, tuned = race(setting, contenders).values()
     judge("CPU over the floor's", ours.cpu / floor.cpu, at_most=2)
     judge("tuned boto3's CPU over ours", tuned.cpu / ours.cpu, at_least=6)
+    return ours
+
+
+def cost() -> None:
+    ours = cpu(partial(stage, LETTERS))
+    once("usual boto3, 5,000 letters", partial(Stage.boto3, style="usual", threads=1), 5_000)
     judge("requests for 1,000 letters", ours.requests_per_thousand, at_most=205)
     judge("dollars for a million letters", ours.dollars_per_million, at_most=0.11)
     judge("megabytes in drain", ours.megabytes, at_most=64)
 
 
 def throughput() -> None:
-    def floor(workers: int) -> float:
-        return run(f"floor, {workers} workers", lambda it: it.floor(workers), latency_ms=20).rate
-
-    def tuned(threads: int) -> float:
-        return run(
-            f"tuned boto3, {threads} threads",
-            lambda it: it.boto3("tuned", threads),
-            LETTERS // 4,
-            20,
-        ).rate
-
-    ours = run("archive-to-s3", Stage.ours, latency_ms=20).rate
-    judge("throughput over the floor's", ours / max(map(floor, [64, 128, 256])), at_least=0.8)
-    judge("throughput over tuned boto3's", ours / max(map(tuned, [16, 48])), at_least=4)
+    ours: dict[str, Contender] = {"archive-to-s3": Stage.ours, "dlo sweep": Stage.dlo_sweep}
+    floors: dict[str, Contender] = {
+        f"floor, {count} workers": partial(Stage.floor, workers=count) for count in [64, 128, 256]
+    }
+    scripts: dict[str, Contender] = {
+        f"tuned boto3, {count} threads": partial(Stage.boto3, style="tuned", threads=count)
+        for count in [16, 48]
+    }
+    results = race(partial(stage, LETTERS, 20), ours | floors)
+    floor = max(results[name].rate for name in floors)
+    tuned = max(it.rate for it in race(partial(stage, LETTERS // 5, 20), scripts).values())
+    for name in ours:
+        judge(f"throughput of {name} over the floor's", results[name].rate / floor, at_least=0.8)
+        judge(f"throughput of {name} over tuned boto3's", results[name].rate / tuned, at_least=4)
 
 
 def scale() -> None:
-    small = run("100,000 letters", Stage.ours)
+    (small,) = race(partial(stage, LETTERS), {"100,000 letters": Stage.ours}, rounds=5).values()
     with stage(10 * LETTERS) as filled:
         large = filled.ours()
         print(f"  {'1,000,000 letters':28} {large}")
@@ -67,15 +94,11 @@ def scale() -> None:
 
 
 def modes() -> None:
-    judge(
-        "megabytes for 100,000 kept", run("keep", lambda it: it.ours("keep")).megabytes, at_most=192
-    )
-    judge(
-        "megabytes for letters of 1 MiB",
-        run("2,000 of 1 MiB", Stage.ours, 2_000, bytes=1 << 20).megabytes,
-        at_most=192,
-    )
-    run("one FIFO group of 5,000", Stage.ours, 5_000, group="g")
+    kept = once("keep", partial(Stage.ours, mode="keep"), LETTERS)
+    large = once("2,000 of 1 MiB", Stage.ours, 2_000, bytes=1 << 20)
+    once("one FIFO group of 5,000", Stage.ours, 5_000, group="g")
+    judge("megabytes for 100,000 kept", kept.megabytes, at_most=192)
+    judge("megabytes for letters of 1 MiB", large.megabytes, at_most=192)
 
 
 def start() -> None:
@@ -94,7 +117,15 @@ def start() -> None:
     judge("boto3's start over ours", boto3 / ours, at_least=20)
 
 
-for part in [cost, throughput, scale, modes, start]:
-    if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-        print(f"\n{part.__name__}")
-        part()
+def cross_check() -> None:
+    cpu(partial(fauxqs.stage, fauxqs.orders(20_000)))
+
+
+PARTS = {it.__name__: it for it in [cost, throughput, scale, modes, start, cross_check]}
+# The cross-check needs Node, so it runs only when it is named.
+chosen = sys.argv[1:] or [name for name in PARTS if name != "cross_check"]
+if not set(chosen) <= set(PARTS):
+    sys.exit(f"ONLY is any of: {', '.join(PARTS)}")
+for name in chosen:
+    print(f"\n{name}")
+    PARTS[name]()

@@ -45,11 +45,12 @@ class Result:
         )
 
     def __str__(self) -> str:
-        return (
-            f"{self.seconds:6.2f} s {self.cpu:6.2f} s CPU {self.rate:7,.0f}/s "
-            f"{self.megabytes:4.0f} MB {self.requests_per_thousand:6.1f} requests per 1,000 "
+        used = f"{self.seconds:6.2f} s {self.cpu:6.2f} s CPU {self.rate:7,.0f}/s "
+        charged = (
+            f" {self.requests_per_thousand:6.1f} requests per 1,000 "
             f"${self.dollars_per_million:.3f} per million"
         )
+        return f"{used}{self.megabytes:4.0f} MB{charged if self.requests else ''}"
 
 
 @dataclass
@@ -80,6 +81,10 @@ class Stage:
             sys.executable, Path(__file__).with_name("boto3_archiver.py"), style, self.url, threads
         )
 
+    def dlo_sweep(self) -> Result:
+        options = ["--mode", "drain", "--bucket", "archive"]
+        return self.command(binary("dlo", "release"), "sweep", self.url, *options)
+
     def ours(self, mode: str = "drain", event: object = None) -> Result:
         variables = {"DLO_BUCKET": "archive", "DLO_QUEUES": self.url, "DLO_MODE": mode}
         function = Function(binary("archive-to-s3", "release"), self.cloud.environment | variables)
@@ -90,21 +95,18 @@ class Stage:
                 raise RuntimeError(f"the sweep fell short: {report}")
             pid = function.process.pid
             ticks = Path(f"/proc/{pid}/stat").read_text().split()[13:15]
-            return self._result(
-                started, sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), peak_megabytes(pid)
-            )
+            cpu = sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+            kept = self.letters if mode == "keep" else 0
+            return self._result(started, cpu, peak_megabytes(pid), kept)
 
-    def _result(self, started: float, cpu: float, megabytes: float) -> Result:
+    def _result(self, started: float, cpu: float, megabytes: float, kept: int = 0) -> Result:
         seconds = time.perf_counter() - started
         requests = self.cloud.take_requests() if isinstance(self.cloud, fake.Fake) else {}
-        return Result(
-            self.letters,
-            seconds,
-            cpu,
-            megabytes,
-            requests,
-            0.5 if self.url.endswith(".fifo") else 0.4,
-        )
+        # Otherwise a contender that gave up early would look fast.
+        if left := sum(self.cloud.depth(self.url)) - kept:
+            raise RuntimeError(f"{left} letters are left in the queue")
+        price = 0.5 if self.url.endswith(".fifo") else 0.4
+        return Result(self.letters, seconds, cpu, megabytes, requests, price)
 
 
 def peak_megabytes(pid: int) -> float:
@@ -112,12 +114,17 @@ def peak_megabytes(pid: int) -> float:
     return int(found[1]) / 1_024 if found else 0.0
 
 
+def prepare(cloud: LocalAws, queue: str) -> str:
+    """Creates the bucket and the queue, and returns the queue's URL."""
+    cloud.client("s3").create_bucket(Bucket="archive")
+    return str(cloud.client("sqs").create_queue(QueueName=queue)["QueueUrl"])
+
+
 @contextlib.contextmanager
 def stage(letters: int, latency_ms: int = 0, **options: object) -> Iterator[Stage]:
     with tempfile.TemporaryDirectory() as home, fake.start(Path(home), 1, "release") as cloud:
         name = "dlq.fifo" if "group" in options else "dlq"
-        url = cloud.client("sqs").create_queue(QueueName=name)["QueueUrl"]
-        cloud.client("s3").create_bucket(Bucket="archive")
+        url = prepare(cloud, name)
         cloud.fill(name, letters, **options)
         cloud.set_faults(latency_ms=latency_ms)
         yield Stage(cloud, url, letters)

@@ -10,10 +10,13 @@ use dlo_model::{
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (error, body) = text.split_once('\n').unwrap_or(("", text));
     let mut ledger = examples::ledger(&[]);
-    let id = examples::sweep(&mut ledger, &[examples::letter_with(body, &[("error", error)])], NOW)[0];
-    ledger.tickets.incidents.entry(id).or_default().research.logged_error = dlo_model::diagnosis::from_log_line(error);
+    let id =
+        examples::sweep(&mut ledger, &[examples::letter_with(body, &[("error", error)])], NOW)[0];
+    ledger.tickets.incidents.entry(id).or_default().research.logged_error =
+        dlo_model::diagnosis::from_log_line(error);
     let masker = Masker { disclosure: Disclosure::Masked, ..Masker::default() };
-    let ticket = Writer { masker: &masker, bucket: "b", now: NOW }.case(&ledger, id).unwrap().ticket();
+    let ticket =
+        Writer { masker: &masker, bucket: "b", now: NOW }.case(&ledger, id).unwrap().ticket();
     assert!(!ticket.title.as_str().contains(char::is_control));
     // A ledger that cannot be read back would stop every later sweep.
     let stored = serde_json::to_string(&ledger.counts).unwrap();

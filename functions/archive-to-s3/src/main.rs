@@ -5,6 +5,7 @@ use dlo_queue::Queues;
 use dlo_runtime::{Settings, aws, lambda};
 use dlo_store::Store;
 
+/// One thread: the function has less than a core, and a second thread would only add to its CPU.
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     let start = async || {

@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use async_trait::async_trait;
 use dlo_model::{Attribute, Letter, QueueArn, QueueName};
 use dlo_runtime::aws::AwsError;
+use futures::future::BoxFuture;
 
 pub type Attributes = BTreeMap<String, String>;
 
@@ -16,6 +17,8 @@ pub struct Received {
     pub letter: Letter,
     pub receipt: Receipt,
 }
+
+pub type Receiving<'a> = BoxFuture<'a, Result<Vec<Received>, AwsError>>;
 
 #[derive(Clone, Default)]
 pub struct Outgoing<'a> {
@@ -58,13 +61,8 @@ pub trait Sqs: Send + Sync {
 
     async fn attributes(&self, url: &str) -> Result<Attributes, AwsError>;
 
-    /// Up to ten letters, with every attribute.
-    async fn receive(
-        &self,
-        url: &str,
-        wait: Duration,
-        hide_for: Duration,
-    ) -> Result<Vec<Received>, AwsError>;
+    /// Up to ten letters, with every attribute. The request may go out before it is awaited.
+    fn receive<'a>(&'a self, url: &'a str, wait: Duration, hide_for: Duration) -> Receiving<'a>;
 
     /// One result for each receipt, in order.
     async fn delete(&self, url: &str, receipts: &[&Receipt]) -> Result<EntryResults, AwsError>;

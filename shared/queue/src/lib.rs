@@ -11,11 +11,17 @@ use std::{
 };
 
 use aws_config::SdkConfig;
+use aws_sdk_sqs::{
+    Client,
+    config::{Builder, StalledStreamProtectionConfig},
+};
 use dlo_model::{Depth, QueueFacts, QueueName, QueueRef, RedrivePolicy};
 use dlo_runtime::aws::AwsError;
 use jiff::SignedDuration;
 
-pub use api::{Attributes, EntryError, EntryResults, Move, Outgoing, Receipt, Received, Sqs};
+pub use api::{
+    Attributes, EntryError, EntryResults, Move, Outgoing, Receipt, Received, Receiving, Sqs,
+};
 pub use batch::{BATCH_MAX_BYTES, BATCH_MAX_ENTRIES, Unsettled};
 
 #[derive(Clone)]
@@ -26,7 +32,10 @@ pub struct Queues {
 
 impl Queues {
     pub fn connect(aws: &SdkConfig) -> Self {
-        Self::over(Arc::new(aws_sdk_sqs::Client::new(aws)))
+        // Nothing streams here, and each attempt has a timeout.
+        let config =
+            Builder::from(aws).stalled_stream_protection(StalledStreamProtectionConfig::disabled());
+        Self::over(Arc::new(Client::from_conf(config.build())))
     }
 
     pub fn over(sqs: Arc<dyn Sqs>) -> Self {
@@ -111,12 +120,8 @@ impl Queue {
         })
     }
 
-    pub async fn receive(
-        &self,
-        wait: Duration,
-        hide_for: Duration,
-    ) -> Result<Vec<Received>, AwsError> {
-        self.sqs.receive(&self.url, wait, hide_for).await
+    pub fn receive(&self, wait: Duration, hide_for: Duration) -> Receiving<'_> {
+        self.sqs.receive(&self.url, wait, hide_for)
     }
 
     pub async fn send(&self, messages: &[Outgoing<'_>]) -> Result<EntryResults<String>, AwsError> {

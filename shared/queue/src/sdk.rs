@@ -15,8 +15,11 @@ use aws_sdk_sqs::{
 };
 use dlo_model::{Attribute, AttributeValue, Letter, QueueArn, QueueName};
 use dlo_runtime::aws::AwsError;
+use futures::{FutureExt, future::RemoteHandle};
 
-use crate::{Attributes, EntryError, EntryResults, Move, Outgoing, Receipt, Received, Sqs};
+use crate::{
+    Attributes, EntryError, EntryResults, Move, Outgoing, Receipt, Received, Receiving, Sqs,
+};
 
 #[async_trait]
 impl Sqs for Client {
@@ -35,19 +38,17 @@ impl Sqs for Client {
         Ok(pairs.map(|(name, value)| (name.as_str().to_owned(), value)).collect())
     }
 
-    async fn receive(
-        &self,
-        url: &str,
-        wait: Duration,
-        hide_for: Duration,
-    ) -> Result<Vec<Received>, AwsError> {
+    fn receive<'a>(&'a self, url: &'a str, wait: Duration, hide_for: Duration) -> Receiving<'a> {
         let request = (self.receive_message().queue_url(url).max_number_of_messages(10))
             .wait_time_seconds(whole_seconds(wait))
             .visibility_timeout(whole_seconds(hide_for))
             .message_system_attribute_names(MessageSystemAttributeName::All)
             .message_attribute_names("All");
-        let reply = request.send().await.map_err(AwsError::of("sqs:ReceiveMessage"))?;
-        Ok(reply.messages.into_iter().flatten().filter_map(received).collect())
+        on_worker(async {
+            let reply = request.send().await.map_err(AwsError::of("sqs:ReceiveMessage"))?;
+            Ok(reply.messages.into_iter().flatten().filter_map(received).collect())
+        })
+        .boxed()
     }
 
     async fn delete(&self, url: &str, receipts: &[&Receipt]) -> Result<EntryResults, AwsError> {
@@ -56,7 +57,7 @@ impl Sqs for Client {
             DeleteMessageBatchRequestEntry::builder().id(id).receipt_handle(&receipt.0).build()
         })?;
         let request = self.delete_message_batch().queue_url(url).set_entries(Some(entries));
-        let reply = request.send().await.map_err(AwsError::of(ACTION))?;
+        let reply = on_worker(request.send()).await.map_err(AwsError::of(ACTION))?;
         Ok(results(receipts.len(), reply.successful.iter().map(|it| (it.id(), ())), &reply.failed))
     }
 
@@ -74,7 +75,7 @@ impl Sqs for Client {
         })?;
         let request =
             self.change_message_visibility_batch().queue_url(url).set_entries(Some(entries));
-        let reply = request.send().await.map_err(AwsError::of(ACTION))?;
+        let reply = on_worker(request.send()).await.map_err(AwsError::of(ACTION))?;
         Ok(results(receipts.len(), reply.successful.iter().map(|it| (it.id(), ())), &reply.failed))
     }
 
@@ -152,6 +153,14 @@ impl Sqs for Client {
         let request = self.cancel_message_move_task().task_handle(handle);
         request.send().await.map(drop).map_err(AwsError::of("sqs:CancelMessageMoveTask"))
     }
+}
+
+/// Signing and parsing are half of a sweep's work, and as a task can have a core of their own.
+/// Dropping the handle cancels the call.
+fn on_worker<F: Future<Output: Send> + Send + 'static>(call: F) -> RemoteHandle<F::Output> {
+    let (task, handle) = call.remote_handle();
+    tokio::spawn(task);
+    handle
 }
 
 fn send_entry(

@@ -14,7 +14,7 @@ use serde_json::Value;
 use tracing::{Level, error};
 use tracing_subscriber::{filter::Targets, prelude::*};
 
-use crate::{BadSettings, Run};
+use crate::{BadSettings, Run, memory};
 
 /// Left for the report to reach Lambda.
 const REPLY_TIME: Duration = Duration::from_millis(300);
@@ -111,6 +111,7 @@ pub async fn serve<F, R: Serialize>(
     start: impl AsyncFnOnce() -> Result<F, BadSettings>,
     handle: impl AsyncFn(&F, Vec<Task>, Run) -> Result<R, Failure>,
 ) -> ExitCode {
+    memory::release_eagerly();
     start_logging();
     let function = match start().await {
         Ok(function) => function,

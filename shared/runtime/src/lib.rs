@@ -2,6 +2,7 @@
 
 pub mod aws;
 pub mod lambda;
+pub mod memory;
 pub mod metrics;
 
 mod bundle;

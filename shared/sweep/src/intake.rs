@@ -73,6 +73,8 @@ impl Intake {
             for received in letters {
                 self.take(received, whole);
             }
+            // In a flood a reply is always ready, and the last batch's deletes need a turn too.
+            tokio::task::yield_now().await;
         }
         self.file(whole);
         round.fresh = self.seen - seen_before;
@@ -103,8 +105,10 @@ impl Intake {
             Some(diagnoser) => diagnoser.diagnose(&letter, arn),
             None => Diagnosis::skipped(arn),
         };
+        // Behind any that wait, so that a segment keeps the queue's order.
+        let must_wait = !self.unfiled.is_empty() || self.tally.needs_company(&diagnosis);
         self.unfiled.push(key, letter, diagnosis);
-        if self.unfiled.is_full() {
+        if !must_wait || self.unfiled.is_full() {
             self.file(run);
         }
     }

@@ -4,7 +4,7 @@ use dlo_queue::{BATCH_MAX_ENTRIES, Received};
 
 /// Two, so that one empty reply is never taken for an empty queue.
 const FEWEST_RECEIVES: usize = 2;
-const MOST_RECEIVES: usize = 128;
+const MOST_RECEIVES: usize = 64;
 /// What the replies under way may hold, going by the largest letter seen lately.
 const REPLIES_MAX_BYTES: usize = 24 << 20;
 
@@ -54,9 +54,9 @@ mod tests {
     #[test]
     fn one_large_letter_slows_the_pace_at_once_and_for_a_while() {
         let mut pace = Pace::default();
-        assert_eq!(after(200, 1_000, &mut pace), 128);
+        assert_eq!(after(200, 1_000, &mut pace), 64);
         assert_eq!(after(1, 1 << 20, &mut pace), 2);
         assert_eq!(after(10, 1_000, &mut pace), 2);
-        assert_eq!(after(400, 1_000, &mut pace), 128);
+        assert_eq!(after(400, 1_000, &mut pace), 64);
     }
 }

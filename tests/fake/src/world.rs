@@ -206,7 +206,7 @@ impl World {
             // Real receipts are several hundred bytes, which a sweep must hold.
             received.push(Received {
                 letter: message.letter.clone(),
-                receipt: Receipt(format!("{number}-{}-{:A<380}", message.receives, "")),
+                receipt: Receipt(format!("{number}-{}-{}", message.receives, "A".repeat(380))),
             });
             queue.hide(number, now + hide_ms);
             if duplicates && !is_fifo && received.len() == 1 {

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use dlo_fake::{Cloud, Condition, Draft, World};
 use dlo_model::{QueueArn, QueueName};
-use dlo_queue::{Attributes, EntryResults, Move, Outgoing, Receipt, Received, Sqs};
+use dlo_queue::{Attributes, EntryResults, Move, Outgoing, Receipt, Receiving, Sqs};
 use dlo_runtime::aws::AwsError;
 use dlo_store::{ETag, Object, Objects};
 use serde_json::Value;
@@ -187,13 +187,8 @@ impl Sqs for Link {
         self.call(|world| world.attributes(url)).await
     }
 
-    async fn receive(
-        &self,
-        url: &str,
-        wait: Duration,
-        hide_for: Duration,
-    ) -> Result<Vec<Received>, AwsError> {
-        self.around(self.cloud.receive(url, 10, wait, Some(hide_for))).await
+    fn receive<'a>(&'a self, url: &'a str, wait: Duration, hide_for: Duration) -> Receiving<'a> {
+        Box::pin(self.around(self.cloud.receive(url, 10, wait, Some(hide_for))))
     }
 
     async fn delete(&self, url: &str, receipts: &[&Receipt]) -> Result<EntryResults, AwsError> {

@@ -101,7 +101,7 @@ impl Diagnoser {
             let wrappings = found.envelopes.iter().filter(|name| !body::ENCODINGS.contains(name));
             wrappings.for_each(|name| digest.add(name));
             digest.add(form.describe());
-            let family = digest.clone().finish();
+            let family = digest.fingerprint();
             digest.add(&shape.signature());
             Basis::Shape { family }
         };
@@ -112,7 +112,7 @@ impl Diagnoser {
         let (target, envelopes, trace, request_id) =
             (found.target, found.envelopes, found.trace, found.request_id);
         Diagnosis {
-            fingerprint: digest.finish(),
+            fingerprint: digest.fingerprint(),
             basis,
             kind,
             error,
@@ -142,7 +142,7 @@ impl Diagnosis {
         digest.add(name);
         digest.add(queue.as_str());
         Self {
-            fingerprint: digest.finish(),
+            fingerprint: digest.fingerprint(),
             basis,
             kind: None,
             error: None,

@@ -14,7 +14,7 @@ use crate::{DAY, Incident, IncidentId, Letter, Mode, Moment, diagnosis::Diagnosi
 /// A sweep reads every page before it starts.
 const MAX_PAGES: usize = 64;
 /// Stale entries that pages may carry in mid-sweep, so that rewriting them stays rare.
-const STALE_ENTRIES_ALLOWED: usize = 50_000;
+const STALE_ENTRIES_ALLOWED: usize = 10_000;
 
 pub struct Tally {
     pub counts: Counts,
@@ -57,6 +57,11 @@ impl Tally {
     /// from a missing one.
     pub fn preview<'d>(&mut self, letters: impl IntoIterator<Item = &'d Diagnosis>) {
         self.grouping.preview(&self.counts, letters);
+    }
+
+    /// Whether [`Self::preview`] could change where this letter goes.
+    pub fn needs_company(&self, letter: &Diagnosis) -> bool {
+        self.grouping.needs_company(letter)
     }
 
     /// Counts a letter that [`Self::recognise`] did not know.

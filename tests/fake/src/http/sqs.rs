@@ -1,10 +1,11 @@
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use dlo_model::{Attribute, AttributeValue};
-use dlo_queue::{EntryResults, Received};
+use dlo_queue::{Attributes, EntryResults, Received};
 use dlo_runtime::aws::AwsError;
 use hyper::http::request::Parts;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Reply, reply};
@@ -30,25 +31,27 @@ pub async fn act(
 ) -> Result<Reply, AwsError> {
     let request: Value =
         serde_json::from_slice(body).map_err(|_| refusal("InvalidParameterValue"))?;
-    let answer = if operation == "ReceiveMessage" {
-        let seconds = |name| request[name].as_u64().map(Duration::from_secs);
-        let most =
-            request["MaxNumberOfMessages"].as_u64().and_then(|it| it.try_into().ok()).unwrap_or(1);
-        let received = cloud.receive(
-            text(&request, "QueueUrl"),
-            most,
-            seconds("WaitTimeSeconds").unwrap_or_default(),
-            seconds("VisibilityTimeout"),
-        );
-        Value::from_iter([(
-            "Messages",
-            received.await?.into_iter().map(|it| message(it, &request)).collect::<Value>(),
-        )])
-    } else {
-        let host = head.headers.get("host").and_then(|it| it.to_str().ok()).unwrap_or_default();
-        at_once(&mut cloud.world(), operation, &request, &format!("http://{host}/{ACCOUNT}/"))?
-    };
-    Ok(reply(200, serde_json::to_vec(&answer).unwrap_or_default()))
+    if operation == "ReceiveMessage" {
+        return receive(cloud, &request).await;
+    }
+    let host = head.headers.get("host").and_then(|it| it.to_str().ok()).unwrap_or_default();
+    let base = format!("http://{host}/{ACCOUNT}/");
+    Ok(success(&at_once(&mut cloud.world(), operation, &request, &base)?))
+}
+
+fn success(answer: &impl Serialize) -> Reply {
+    reply(200, serde_json::to_vec(answer).unwrap_or_default())
+}
+
+async fn receive(cloud: &Cloud, request: &Value) -> Result<Reply, AwsError> {
+    let seconds = |name| request[name].as_u64().map(Duration::from_secs);
+    let most = request["MaxNumberOfMessages"].as_u64().and_then(|it| it.try_into().ok());
+    let (wait, hide_for) =
+        (seconds("WaitTimeSeconds").unwrap_or_default(), seconds("VisibilityTimeout"));
+    let received =
+        cloud.receive(text(request, "QueueUrl"), most.unwrap_or(1), wait, hide_for).await?;
+    let messages: Vec<_> = received.iter().map(|it| Message::of(it, request)).collect();
+    Ok(success(&BTreeMap::from([("Messages", messages)])))
 }
 
 fn at_once(
@@ -60,7 +63,7 @@ fn at_once(
     let (url, name, source) =
         (text(request, "QueueUrl"), text(request, "QueueName"), text(request, "SourceArn"));
     let strings = |field: &str| {
-        serde_json::from_value::<dlo_queue::Attributes>(request[field].clone()).unwrap_or_default()
+        serde_json::from_value::<Attributes>(request[field].clone()).unwrap_or_default()
     };
     let entries =
         request["Entries"].as_array().map_or(std::slice::from_ref(request), Vec::as_slice);
@@ -70,23 +73,44 @@ fn at_once(
             json!({"QueueUrl": format!("{base}{name}")})
         }
         "GetQueueUrl" => world.queue(name).map(|_| json!({"QueueUrl": format!("{base}{name}")}))?,
-        "ListQueues" => json!({"QueueUrls": world.queue_names(text(request, "QueueNamePrefix")).iter().map(|it| format!("{base}{it}")).collect::<Value>()}),
+        "ListQueues" => {
+            let names = world.queue_names(text(request, "QueueNamePrefix"));
+            json!({"QueueUrls": names.iter().map(|it| format!("{base}{it}")).collect::<Value>()})
+        }
         "ListQueueTags" => json!({"Tags": world.queue(url)?.tags}),
         "GetQueueAttributes" => json!({"Attributes": world.attributes(url)?}),
         "PurgeQueue" => world.queue(url).map(|queue| json!(queue.purge()))?,
-        "SendMessage" => batch(request, world.send(url, entries.iter().map(draft).collect())?, |id| json!({"MessageId": id, "MD5OfMessageBody": ""}))?,
-        "DeleteMessage" => batch(request, world.delete(url, entries.iter().map(|it| text(it, "ReceiptHandle")).collect())?, |()| json!({}))?,
+        "SendMessage" => {
+            let results = world.send(url, entries.iter().map(draft).collect())?;
+            batch(request, results, |id| json!({"MessageId": id, "MD5OfMessageBody": ""}))?
+        }
+        "DeleteMessage" => {
+            let receipts = entries.iter().map(|it| text(it, "ReceiptHandle"));
+            batch(request, world.delete(url, receipts.collect())?, |()| json!({}))?
+        }
         "ChangeMessageVisibility" => {
-            let changes = entries.iter().map(|it| (text(it, "ReceiptHandle"), it["VisibilityTimeout"].as_i64().unwrap_or(0)));
+            let changes = entries.iter().map(|it| {
+                (text(it, "ReceiptHandle"), it["VisibilityTimeout"].as_i64().unwrap_or(0))
+            });
             batch(request, world.hide(url, changes.collect())?, |()| json!({}))?
         }
         "StartMessageMoveTask" => {
             let destination = request["DestinationArn"].as_str().map(str::to_owned);
-            json!(world.start_move(source, destination, request["MaxNumberOfMessagesPerSecond"].as_i64().unwrap_or(500))?)
+            json!(world.start_move(
+                source,
+                destination,
+                request["MaxNumberOfMessagesPerSecond"].as_i64().unwrap_or(500)
+            )?)
         }
         "CancelMessageMoveTask" => json!(world.cancel_move(text(request, "TaskHandle"))?),
         "ListMessageMoveTasks" => {
-            let task = world.latest_move(source).map(|it| json!({"Status": it.status, "TaskHandle": it.handle, "ApproximateNumberOfMessagesMoved": it.moved}));
+            let task = world.latest_move(source).map(|it| {
+                json!({
+                    "Status": it.status,
+                    "TaskHandle": it.handle,
+                    "ApproximateNumberOfMessagesMoved": it.moved,
+                })
+            });
             json!({"Results": Vec::from_iter(task)})
         }
         _ => return Err(refusal("UnsupportedOperation")),
@@ -139,25 +163,38 @@ fn draft(entry: &Value) -> Draft {
     }
 }
 
-/// Attributes come only when they are asked for.
-fn message(Received { letter, receipt }: Received, request: &Value) -> Value {
-    let attribute = |Attribute { name, data_type, value }| match value {
-        AttributeValue::Text(text) => (name, json!({"DataType": data_type, "StringValue": text})),
-        AttributeValue::Binary(bytes) => {
-            (name, json!({"DataType": data_type, "BinaryValue": BASE64_STANDARD.encode(bytes)}))
+#[derive(Serialize)]
+#[serde(rename_all = "PascalCase")]
+struct Message<'a> {
+    #[serde(rename = "MessageId")]
+    id: &'a str,
+    receipt_handle: &'a str,
+    body: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    attributes: Option<&'a Attributes>,
+    #[serde(rename = "MessageAttributes", skip_serializing_if = "BTreeMap::is_empty")]
+    own_attributes: BTreeMap<&'a str, Value>,
+}
+
+impl<'a> Message<'a> {
+    /// Attributes come only when they are asked for.
+    fn of(Received { letter, receipt }: &'a Received, request: &Value) -> Self {
+        let attribute = |Attribute { name, data_type, value }: &'a Attribute| {
+            let (field, value) = match value {
+                AttributeValue::Text(text) => ("StringValue", text.clone()),
+                AttributeValue::Binary(bytes) => ("BinaryValue", BASE64_STANDARD.encode(bytes)),
+            };
+            (name.as_str(), json!({"DataType": data_type, field: value}))
+        };
+        let asks_for = |names| request[names].is_array();
+        let own = letter.message_attributes.iter().filter(|_| asks_for("MessageAttributeNames"));
+        Self {
+            id: &letter.message_id,
+            receipt_handle: &receipt.0,
+            body: &letter.body,
+            attributes: asks_for("MessageSystemAttributeNames")
+                .then_some(&letter.system_attributes),
+            own_attributes: own.map(attribute).collect(),
         }
-    };
-    let mut message = Value::from_iter([
-        ("MessageId", letter.message_id),
-        ("ReceiptHandle", receipt.0),
-        ("Body", letter.body),
-    ]);
-    if request["MessageSystemAttributeNames"].is_array() {
-        message["Attributes"] = letter.system_attributes.into_iter().collect();
     }
-    if request["MessageAttributeNames"].is_array() && !letter.message_attributes.is_empty() {
-        message["MessageAttributes"] =
-            letter.message_attributes.into_iter().map(attribute).collect();
-    }
-    message
 }

@@ -39,24 +39,28 @@ pub fn open_string(json: &mut Value, _: &mut Findings) -> Option<Inside> {
 }
 
 pub fn read_attributes(attributes: &Attributes<'_>, found: &mut Findings) {
-    let find = |names: &[&str]| best(attributes.0.iter().copied(), names);
+    let named = Named::of(attributes.0.iter().copied());
     // An attribute that names a type is deliberate; the payload's `type` may be any property.
     if found.kind.as_ref().is_none_or(|(rank, _)| *rank < Rank::Declared) {
-        found.kind(Rank::Usual, find(&KINDS).filter(is_kind));
+        found.kind(Rank::Usual, named.first(&KINDS).filter(is_kind));
     }
-    found.error(Rank::Usual, find(&ERROR_CLASSES).map(as_code).as_deref(), find(&ERRORS));
-    found.trace(find(&TRACES));
+    found.error(
+        Rank::Usual,
+        named.first(&ERROR_CLASSES).map(as_code).as_deref(),
+        named.first(&ERRORS),
+    );
+    found.trace(named.first(&TRACES));
     read_datadog(&attributes.json("_datadog").unwrap_or_default(), found);
 }
 
 pub fn read_json(json: &Value, found: &mut Findings) {
-    for object in std::iter::once(json).chain(best(fields(json), &HEADERS)) {
-        let texts = || fields(object).filter_map(|(name, value)| Some((name, value.as_str()?)));
+    let top = fields(json);
+    for object in std::iter::once(&top).chain(&top.first(&HEADERS).map(fields)) {
         if found.kind.as_ref().is_none_or(|(rank, _)| *rank < Rank::Usual) {
-            found.kind(Rank::Usual, best(texts().filter(|(_, text)| is_kind(text)), &KINDS));
+            found.kind(Rank::Usual, object.all(&KINDS).filter_map(Value::as_str).find(is_kind));
         }
-        found.error(Rank::Usual, None, error_in(object).as_deref());
-        found.trace(best(texts(), &TRACES));
+        found.error(Rank::Usual, None, error_among(object).as_deref());
+        found.trace(object.all(&TRACES).find_map(Value::as_str));
     }
     read_datadog(&json["_datadog"], found);
 }
@@ -71,12 +75,16 @@ pub fn read_xml(xml: &str, found: &mut Findings) {
 
 /// The error that a payload or a log record carries among its other fields.
 pub fn error_in(json: &Value) -> Option<String> {
+    error_among(&fields(json))
+}
+
+fn error_among(fields: &Named<&Value>) -> Option<String> {
     let describe = |value: &Value| match value.get(0).unwrap_or(value) {
         Value::String(text) => Some(text.clone()),
         other => describe_error(other),
     };
-    let message = best(fields(json).filter(|(_, it)| !it.is_null()), &ERRORS).and_then(describe);
-    join_error(best(fields(json), &ERROR_CLASSES).and_then(code).as_deref(), message.as_deref())
+    let message = fields.all(&ERRORS).find(|it| !it.is_null()).and_then(describe);
+    join_error(fields.first(&ERROR_CLASSES).and_then(code).as_deref(), message.as_deref())
 }
 
 /// An object that is known to be an error, so that its `type` and `message` are the error's.
@@ -85,7 +93,8 @@ pub fn error_in_object(json: &Value) -> Option<String> {
 }
 
 fn describe_error(json: &Value) -> Option<String> {
-    let find = |names: &[&str]| best(fields(json), names);
+    let fields = fields(json);
+    let find = |names: &[&str]| fields.first(names);
     let class = find(&["errortype", "type", "name", "class"]).and_then(code);
     let status = find(&["code", "errorcode", "statuscode", "status"]).and_then(code);
     let label = [class, status].into_iter().flatten().collect::<Vec<_>>().join(" ");
@@ -122,19 +131,38 @@ fn is_kind(text: &&str) -> bool {
         && !text.contains(['{', '\n'])
 }
 
-fn fields(json: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    json.as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), value))
+fn fields(json: &Value) -> Named<&Value> {
+    Named::of(json.as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), value)))
 }
 
-/// The value whose name comes first in `names`.
-fn best<'a, T>(pairs: impl Iterator<Item = (&'a str, T)>, names: &[&str]) -> Option<T> {
-    let ranked = pairs.filter_map(|(name, value)| {
-        let (mut plain, mut length) = ([0; NAME_MAX_BYTES], 0);
-        for byte in name.bytes().filter(u8::is_ascii_alphanumeric) {
-            *plain.get_mut(length)? = byte.to_ascii_lowercase();
-            length += 1;
-        }
-        Some((names.iter().position(|known| known.as_bytes() == &plain[..length])?, value))
-    });
-    ranked.min_by_key(|(rank, _)| *rank).map(|(_, value)| value)
+/// Values under their names, less case and separators. Longer names are none of the usual ones.
+struct Named<T>(Vec<([u8; NAME_MAX_BYTES], usize, T)>);
+
+impl<T: Copy> Named<T> {
+    fn of<'n>(pairs: impl Iterator<Item = (&'n str, T)>) -> Self {
+        let mut named = Vec::with_capacity(pairs.size_hint().0);
+        named.extend(pairs.filter_map(|(name, value)| {
+            let (mut plain, mut length) = ([0; NAME_MAX_BYTES], 0);
+            for byte in name.bytes().filter(u8::is_ascii_alphanumeric) {
+                *plain.get_mut(length)? = byte.to_ascii_lowercase();
+                length += 1;
+            }
+            Some((plain, length, value))
+        }));
+        Self(named)
+    }
+
+    /// In the order of `names`.
+    fn all(&self, names: &[&str]) -> impl Iterator<Item = T> {
+        names.iter().flat_map(|name| {
+            let is_it = |(plain, length, _): &&([u8; _], usize, T)| {
+                *length == name.len() && plain[..*length] == *name.as_bytes()
+            };
+            self.0.iter().filter(is_it).map(|(.., value)| *value)
+        })
+    }
+
+    fn first(&self, names: &[&str]) -> Option<T> {
+        self.all(names).next()
+    }
 }
