@@ -1,7 +1,11 @@
 //! Incidents as a table, and as JSON.
 
 use comfy_table::{CellAlignment, Table, presets};
-use dlo_model::{Incident, IncidentId, human, ledger::Ledger, wording::Writer};
+use dlo_model::{
+    Incident, IncidentId, human,
+    ledger::{Handling, Ledger},
+    wording::Writer,
+};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -87,8 +91,16 @@ impl Row<'_> {
     }
 
     pub fn json(&self, writer: Writer<'_>) -> Value {
-        let it = self.incident;
-        let handling = |it: &dlo_model::ledger::Handling| json!({"by": it.by, "at": it.at, "letters": it.letters, "redriven_to": it.redriven_to});
+        let (it, ticket) = (self.incident, self.ledger.tickets.ticket(self.id));
+        let mute = it.mute_at(writer.now);
+        let handling = |it: &Handling| {
+            json!({
+                "by": it.by,
+                "at": it.at,
+                "letters": it.letters,
+                "redriven_to": it.redriven_to,
+            })
+        };
         json!({
             "id": self.id,
             "title": self.title(writer),
@@ -105,8 +117,8 @@ impl Row<'_> {
             "first_sent_at": it.first_sent_at,
             "last_sent_at": it.last_sent_at,
             "expires_at": self.expires_at(),
-            "ticket": self.ledger.tickets.ticket(self.id).map(|it| json!({"key": it.key, "url": it.url})),
-            "mute": it.mute_at(writer.now).map(|it| json!({"by": it.by, "at": it.at, "until": it.until})),
+            "ticket": ticket.map(|it| json!({"key": it.key, "url": it.url})),
+            "mute": mute.map(|it| json!({"by": it.by, "at": it.at, "until": it.until})),
             "handlings": it.handlings.iter().map(handling).collect::<Vec<_>>(),
         })
     }

@@ -3,7 +3,11 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use bytes::Bytes;
 use clap::Args;
-use dlo_model::{Mode, QueueRef, human, ledger::Ledger};
+use dlo_model::{
+    Mode, QueueRef, human,
+    ledger::{Counts, Ledger},
+    wording::Writer,
+};
 use dlo_runtime::{Bucket, aws::AwsError};
 use dlo_store::{ETag, Object, Objects, Store};
 use dlo_sweep::{Policy, Sweeper, Urgency};
@@ -48,18 +52,19 @@ impl Peek {
         let swept =
             output::reading(&context.watch, sweeper.sweep(&self.queue, Urgency::Now, &run)).await;
 
-        let ledgers =
-            Vec::from_iter(swept.counts.map(|counts| {
-                Ledger::new(dlo_model::ledger::Counts { last_sweep: None, ..counts })
-            }));
-        let (rows, report) = (table::rows(&ledgers), &swept.report);
-        let writer = dlo_model::wording::Writer { bucket: "", ..context.writer() };
+        let ledger = swept.counts.map(|counts| Ledger::new(Counts { last_sweep: None, ..counts }));
+        let (rows, report) = (table::rows(ledger.as_slice()), &swept.report);
+        let writer = Writer { bucket: "", ..context.writer() };
         if context.json {
             let incidents: Vec<_> = rows.iter().map(|row| row.json(writer)).collect();
-            output::json(
-                &json!({"queue": report.queue, "seen": report.seen, "complete": report.complete,
-                                 "not_reached": report.not_reached, "reason": report.reason, "incidents": incidents}),
-            )?;
+            output::json(&json!({
+                "queue": report.queue,
+                "seen": report.seen,
+                "complete": report.complete,
+                "not_reached": report.not_reached,
+                "reason": report.reason,
+                "incidents": incidents,
+            }))?;
         } else if self.full {
             for case in rows.iter().filter_map(|row| writer.case(row.ledger, row.id)) {
                 output::document(&case.ticket())?;

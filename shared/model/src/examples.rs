@@ -91,18 +91,32 @@ pub fn order(random: &mut Rng) -> Value {
     let word =
         |random: &mut Rng| (0..random.usize(5..11)).map(|_| random.lowercase()).collect::<String>();
     let item = |random: &mut Rng| {
-        json!({"sku": format!("SKU-{}", random.u32(..99_999)), "title": format!("{} {}", word(random), word(random)),
-               "quantity": random.u8(1..9), "unit_price": random.u32(99..50_000)})
+        json!({
+            "sku": format!("SKU-{}", random.u32(..99_999)),
+            "title": format!("{} {}", word(random), word(random)),
+            "quantity": random.u8(1..9),
+            "unit_price": random.u32(99..50_000),
+        })
     };
     let mut order = json!({
         "type": "OrderPlaced",
         "order_id": uuid(random),
         "placed_at": NOW.plus(MINUTE * -random.i32(0..9_000)),
-        "customer": {"id": random.u32(..), "name": word(random), "email": format!("{}@example.org", word(random))},
-        "shipping": {"street": format!("{} {} Road", random.u8(..), word(random)), "city": word(random),
-                     "postcode": random.u32(10_000..99_999).to_string(), "country": "DE"},
+        "customer": {
+            "id": random.u32(..),
+            "name": word(random),
+            "email": format!("{}@example.org", word(random)),
+        },
+        "shipping": {
+            "street": format!("{} {} Road", random.u8(..), word(random)),
+            "city": word(random),
+            "postcode": random.u32(10_000..99_999).to_string(),
+            "country": "DE",
+        },
         "items": (0..random.usize(2..8)).map(|_| item(random)).collect::<Vec<_>>(),
-        "reservations": (0..random.usize(..4)).map(|_| (uuid(random), json!(random.u8(..)))).collect::<Value>(),
+        "reservations": (0..random.usize(..4))
+            .map(|_| (uuid(random), json!(random.u8(..))))
+            .collect::<Value>(),
         "payment": {"method": "card", "reference": uuid(random), "captured": random.bool()},
         "total": random.u32(..900_000),
         "currency": "EUR",

@@ -41,9 +41,16 @@ pub fn failed_delivery(run: &Run) {
 fn line(stack: &str, queue: Option<&QueueName>, values: &[(Metric, u64)], now: Timestamp) -> Value {
     let mut line: Map<_, _> =
         values.iter().map(|(metric, value)| (format!("{metric:?}"), json!(value))).collect();
-    let define = |(metric, _): &(Metric, u64)| json!({"Name": format!("{metric:?}"), "Unit": if *metric == Metric::OldestLetterAge { "Seconds" } else { "Count" }});
+    let define = |(metric, _): &(Metric, u64)| {
+        let unit = if *metric == Metric::OldestLetterAge { "Seconds" } else { "Count" };
+        json!({"Name": format!("{metric:?}"), "Unit": unit})
+    };
     let dimensions = if queue.is_some() { json!([["Stack", "Queue"]]) } else { json!([["Stack"]]) };
-    let directive = json!({"Namespace": NAMESPACE, "Dimensions": dimensions, "Metrics": values.iter().map(define).collect::<Vec<_>>()});
+    let directive = json!({
+        "Namespace": NAMESPACE,
+        "Dimensions": dimensions,
+        "Metrics": values.iter().map(define).collect::<Vec<_>>(),
+    });
     line.insert(
         "_aws".to_owned(),
         json!({"Timestamp": now.as_millisecond(), "CloudWatchMetrics": [directive]}),
@@ -65,10 +72,19 @@ mod tests {
             &[(Metric::OpenLetters, 3)],
             Timestamp::from_second(7).unwrap(),
         );
-        let directive = json!({"Namespace": NAMESPACE, "Dimensions": [["Stack", "Queue"]], "Metrics": [{"Name": "OpenLetters", "Unit": "Count"}]});
+        let directive = json!({
+            "Namespace": NAMESPACE,
+            "Dimensions": [["Stack", "Queue"]],
+            "Metrics": [{"Name": "OpenLetters", "Unit": "Count"}],
+        });
         assert_eq!(
             written,
-            json!({"_aws": {"Timestamp": 7000, "CloudWatchMetrics": [directive]}, "Stack": "shop", "Queue": "dlq", "OpenLetters": 3})
+            json!({
+                "_aws": {"Timestamp": 7000, "CloudWatchMetrics": [directive]},
+                "Stack": "shop",
+                "Queue": "dlq",
+                "OpenLetters": 3,
+            })
         );
     }
 }

@@ -5,6 +5,7 @@
 mod bucket;
 mod faults;
 mod http;
+mod messages;
 mod moves;
 mod queue;
 mod world;
@@ -22,8 +23,9 @@ use tokio::time::Instant;
 pub use bucket::Condition;
 pub use faults::Faults;
 pub use http::serve;
+pub use messages::Draft;
 pub use queue::{Departure, Queue};
-pub use world::{Draft, World};
+pub use world::World;
 
 pub const ACCOUNT: &str = "000000000000";
 const POLL_STEP: Duration = Duration::from_millis(100);

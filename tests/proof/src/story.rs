@@ -40,11 +40,16 @@ pub async fn play(seed: u64, sabotage: Option<Sabotage>) -> Story {
         let (it, roll) = (office.clone(), random.u8(..100));
         match roll {
             0..25 => (0..random.usize(1..16)).for_each(|number| {
-                let body = json!({"type": random.choice(KINDS), "note": format!("{PRIVATE} {scene} {number}")});
+                let note = format!("{PRIVATE} {scene} {number}");
+                let body = json!({"type": random.choice(KINDS), "note": note});
                 office.dead_letter(body.to_string(), random.u8(..4));
             }),
-            25..40 => processes.push(spawn_local(async move { drop(it.sweep(Event::Schedule).await) })),
-            40..58 => processes.push(spawn_local(async move { drop(it.sweep(Event::Everything).await) })),
+            25..40 => {
+                processes.push(spawn_local(async move { drop(it.sweep(Event::Schedule).await) }))
+            }
+            40..58 => {
+                processes.push(spawn_local(async move { drop(it.sweep(Event::Everything).await) }))
+            }
             58..76 => processes.push(spawn_local(async move { it.nudge(Role::Ticket).await })),
             76..86 => processes.push(spawn_local(async move { it.nudge(Role::Chat).await })),
             86..94 => {

@@ -156,9 +156,12 @@ async fn record(
 
 fn report(context: &Context, letters: u64, task: &Move) -> anyhow::Result<Exit> {
     if context.json {
-        output::json(
-            &json!({"letters": letters, "status": task.status, "moved": task.moved, "failure": task.failure}),
-        )?;
+        output::json(&json!({
+            "letters": letters,
+            "status": task.status,
+            "moved": task.moved,
+            "failure": task.failure,
+        }))?;
     } else {
         let why = task.failure.as_ref().map_or(String::new(), |why| format!(" ({why})"));
         output::print(&format!(

@@ -44,6 +44,7 @@ pub fn caveats(plan: &Plan) -> Vec<String> {
 }
 
 pub(super) fn plan_json(plan: &Plan, request: &Request) -> serde_json::Value {
+    let canary_wait = request.redrive.as_ref().and_then(|it| plan.canary_wait(it));
     json!({
         "letters": plan.letters(),
         "in_queue": plan.in_queue,
@@ -52,7 +53,7 @@ pub(super) fn plan_json(plan: &Plan, request: &Request) -> serde_json::Value {
         "skipped": plan.skipped,
         "incidents": plan.incidents,
         "destinations": plan.routes,
-        "canary_wait_seconds": request.redrive.as_ref().and_then(|it| plan.canary_wait(it)).map(|it| it.as_secs()),
+        "canary_wait_seconds": canary_wait.map(|it| it.as_secs()),
     })
 }
 

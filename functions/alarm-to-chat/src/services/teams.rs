@@ -42,8 +42,16 @@ impl Service for Teams {
 fn message(document: &Document) -> Value {
     let title = Line::default().strong(document.title.clone());
     let lines = std::iter::once(title).chain(document.blocks.iter().flat_map(lines));
-    let card = json!({"type": "AdaptiveCard", "version": "1.4", "msteams": {"width": "Full"}, "body": lines.map(|it| rich_text(&it)).collect::<Vec<_>>()});
-    json!({"type": "message", "attachments": [{"contentType": "application/vnd.microsoft.card.adaptive", "content": card}]})
+    let card = json!({
+        "type": "AdaptiveCard",
+        "version": "1.4",
+        "msteams": {"width": "Full"},
+        "body": lines.map(|it| rich_text(&it)).collect::<Vec<_>>(),
+    });
+    json!({
+        "type": "message",
+        "attachments": [{"contentType": "application/vnd.microsoft.card.adaptive", "content": card}],
+    })
 }
 
 fn lines(block: &Block) -> Vec<Line> {
@@ -70,8 +78,15 @@ fn rich_text(line: &Line) -> Value {
         Span::Code(text) => run(text, json!({"fontType": "Monospace"})),
         Span::Link(text, link) => run(
             text,
-            json!({"color": "Accent", "selectAction": {"type": "Action.OpenUrl", "url": link.as_str()}}),
+            json!({
+                "color": "Accent",
+                "selectAction": {"type": "Action.OpenUrl", "url": link.as_str()},
+            }),
         ),
     };
-    json!({"type": "RichTextBlock", "spacing": "Small", "inlines": line.0.iter().map(span).collect::<Vec<_>>()})
+    json!({
+        "type": "RichTextBlock",
+        "spacing": "Small",
+        "inlines": line.0.iter().map(span).collect::<Vec<_>>(),
+    })
 }

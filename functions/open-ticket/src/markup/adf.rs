@@ -14,7 +14,11 @@ pub fn render(document: &Document, max_bytes: usize) -> Body {
 fn block(block: &Block) -> Value {
     match block {
         Block::Heading(heading) => {
-            json!({"type": "heading", "attrs": {"level": 3}, "content": Vec::from_iter(text(heading, None))})
+            json!({
+                "type": "heading",
+                "attrs": {"level": 3},
+                "content": Vec::from_iter(text(heading, None)),
+            })
         }
         Block::Paragraph(line) => paragraph(line),
         Block::List(lines) => list(lines.iter().map(paragraph)),

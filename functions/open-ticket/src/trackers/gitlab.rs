@@ -15,7 +15,9 @@ use reqwest::{Client, Method};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Found, Tracker, TrackerConfig, marker, repeat, unless_gone, verdict_of, with_skew};
+use super::{
+    Found, Tracker, TrackerConfig, carrying, marker, repeat, unless_gone, verdict_of, with_skew,
+};
 use crate::{
     Body,
     markup::{
@@ -75,7 +77,6 @@ impl GitLab {
         Self { config, http: Http::new("GitLab", secret) }
     }
 
-    /// `fields` is the query of a GET, and the body of anything else.
     async fn call(
         &self,
         method: Method,
@@ -91,7 +92,7 @@ impl GitLab {
             let request = client
                 .request(method.clone(), &url)
                 .header("PRIVATE-TOKEN", secret.value("token")?);
-            Ok(if method == Method::GET { request.query(&fields) } else { request.json(&fields) })
+            Ok(carrying(request, &method, &fields))
         };
         self.http.send(run, repeat(&method), request).await
     }
@@ -143,7 +144,14 @@ impl Tracker for GitLab {
         since: Timestamp,
         run: &Run,
     ) -> Result<Vec<Ticket>, SendError> {
-        let query = json!({"search": incident, "in": "description", "scope": "all", "sort": "asc", "per_page": 100, "created_after": format!("{:.0}", with_skew(since))});
+        let query = json!({
+            "search": incident,
+            "in": "description",
+            "scope": "all",
+            "sort": "asc",
+            "per_page": 100,
+            "created_after": format!("{:.0}", with_skew(since)),
+        });
         let issues: Vec<Issue> = self.call(Method::GET, project, "", query, run).await?.json()?;
         // The list of a storm mentions the id too.
         let is_ours = |it: &&Issue| {

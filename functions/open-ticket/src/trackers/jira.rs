@@ -16,7 +16,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Found, Tracker, TrackerConfig, config::Kind, repeat, unless_gone, verdict_of, with_skew,
+    Found, Tracker, TrackerConfig, carrying, config::Kind, repeat, unless_gone, verdict_of,
+    with_skew,
 };
 use crate::{
     Body,
@@ -64,7 +65,6 @@ impl Jira {
         }
     }
 
-    /// `fields` is the query of a GET, and the body of anything else.
     async fn call(
         &self,
         method: Method,
@@ -76,7 +76,7 @@ impl Jira {
         let request = |client: &Client, secret: &Credential| {
             let request = sign_in(client.request(method.clone(), &url), secret)?
                 .header("Accept", "application/json");
-            Ok(if method == Method::GET { request.query(&fields) } else { request.json(&fields) })
+            Ok(carrying(request, &method, &fields))
         };
         self.http.send(run, repeat(&method), request).await
     }
@@ -184,13 +184,14 @@ impl Tracker for Jira {
         run: &Run,
     ) -> Result<Ticket, SendError> {
         let TrackerConfig { labels, assignee, issue_type, .. } = &self.config;
+        let known_by = if self.is_cloud { "accountId" } else { "name" };
         let fields = self.config.with_fields(&json!({
             "project": {"key": project},
             "issuetype": {"name": issue_type.as_deref().unwrap_or("Task")},
             "summary": human::clip(title, SUMMARY_MAX_CHARS),
             "description": self.rich_text(body),
             "labels": labels.iter().cloned().chain([label(incident)]).collect::<Vec<_>>(),
-            "assignee": assignee.as_ref().map(|it| if self.is_cloud { json!({"accountId": it}) } else { json!({"name": it}) }),
+            "assignee": assignee.as_ref().map(|it| json!({known_by: it})),
         }));
         Ok(self.ticket(
             &self.call(Method::POST, "issue", json!({"fields": fields}), run).await?.json()?,
@@ -219,7 +220,9 @@ impl Tracker for Jira {
     }
 
     async fn read(&self, ticket: &Ticket, run: &Run) -> Result<Option<Found>, SendError> {
-        let wanted = json!({"fields": "description,status,resolution,resolutiondate,statuscategorychangedate"});
+        let wanted = json!({
+            "fields": "description,status,resolution,resolutiondate,statuscategorychangedate",
+        });
         let read = self.call(Method::GET, &format!("issue/{}", ticket.id), wanted, run).await;
         let project = format!("project/{}", ticket.project);
         let Some(reply) =

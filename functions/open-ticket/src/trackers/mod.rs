@@ -15,7 +15,8 @@ use dlo_model::{
 use dlo_outbound::{Repeat, SendError};
 use dlo_runtime::Run;
 use jiff::Timestamp;
-use reqwest::Method;
+use reqwest::{Method, RequestBuilder};
+use serde_json::Value;
 
 pub use config::TrackerConfig;
 
@@ -76,6 +77,11 @@ fn marker(incident: IncidentId) -> String {
 
 fn with_skew(since: Timestamp) -> Timestamp {
     since.plus(MINUTE * -SKEW_MINUTES)
+}
+
+/// `fields` is the query of a GET, and the body of anything else.
+fn carrying(request: RequestBuilder, method: &Method, fields: &Value) -> RequestBuilder {
+    if method == Method::GET { request.query(fields) } else { request.json(fields) }
 }
 
 fn repeat(method: &Method) -> Repeat {

@@ -57,8 +57,13 @@ impl Case<'_> {
         let expires_early =
             counts.retention <= source.retention && !counts.queue_arn.name().is_fifo();
         let retention = expires_early.then(|| {
-            let (ours, theirs) = (human::duration(counts.retention), human::duration(source.retention));
-            ("Letters may expire soon after they arrive.", safe!("The dead-letter queue keeps them for {} and the source for {}, both counted from the first send.", ours, theirs))
+            let evidence = safe!(
+                "The dead-letter queue keeps them for {} and the source for {}, both counted from \
+                 the first send.",
+                human::duration(counts.retention),
+                human::duration(source.retention)
+            );
+            ("Letters may expire soon after they arrive.", evidence)
         });
         one_attempt.into_iter().chain(retention)
     }

@@ -40,30 +40,32 @@ impl Case<'_> {
     pub(super) fn news(&self, news: News) -> Vec<Block> {
         match news {
             News::Grew { from } => {
-                let (from, to) = (human::number(from), human::count(self.incident.letters, "letter"));
+                let (from, to) =
+                    (human::number(from), human::count(self.incident.letters, "letter"));
                 vec![headed("It has grown tenfold,", Line::new(safe!("from {} to {}.", from, to)))]
             }
-            News::Handled { after } => {
-                self.incident.handled_after(after).map(handling).collect()
+            News::Handled { after } => self.incident.handled_after(after).map(handling).collect(),
+            News::Left { letters } => {
+                let left =
+                    safe!("{} left the queue, cause unknown.", human::count(letters, "letter"));
+                let line = Line::default().strong(left).text(
+                    " A purge, expiry and a redrive from the console look alike. The archive still \
+                     has them:",
+                );
+                vec![Block::Paragraph(line), Block::Code(self.command("letters --incident"))]
             }
-            News::Left { letters } => vec![
-                Block::Paragraph(Line::default().strong(safe!("{} left the queue, cause unknown.", human::count(letters, "letter"))).text(
-                    " A purge, expiry and a redrive from the console look alike. The archive still has them:",
-                )),
-                Block::Code(self.command("letters --incident")),
-            ],
             News::Expiring => self.expiring(),
         }
     }
 
     fn expiring(&self) -> Vec<Block> {
         let counts = &self.ledger.counts;
-        let (safe, unsafe_) =
+        let (archived, unarchived) =
             (human::number(self.incident.kept), human::number(counts.not_archived()));
         let line = Line::new("The oldest goes at ").then(self.expiry()).text(safe!(
             ". Safe in the archive: {}. Not archived, in the whole queue: {}. To send them back before then:",
-            safe,
-            unsafe_
+            archived,
+            unarchived
         ));
         let mut blocks =
             vec![headed("Letters are about to expire.", line), Block::Code(self.redrive_command())];

@@ -56,11 +56,14 @@ impl Writer<'_> {
         lines.extend(more(waiting.len(), LIST_LINES, "smaller incident"));
         let [queue, stack] =
             [QUEUE_TICKETS_PER_HOUR, STACK_TICKETS_PER_HOUR].map(|it| human::number(it as u64));
-        let summary = Line::default().strong(safe!("Waiting for a ticket: {}.", human::count(waiting.len() as u64, "incident"))).text(safe!(
-            " Their letters are archived. So many at once often have one cause. Tickets follow largest first, {} an hour for a queue and {} for the stack.",
-            queue,
-            stack
-        ));
+        let count = human::count(waiting.len() as u64, "incident");
+        let summary =
+            Line::default().strong(safe!("Waiting for a ticket: {}.", count)).text(safe!(
+                " Their letters are archived. So many at once often have one cause. Tickets follow \
+             largest first, {} an hour for a queue and {} for the stack.",
+                queue,
+                stack
+            ));
         let command = safe!("dlo incidents --bucket {}", self.shown_bucket());
         Document {
             title,

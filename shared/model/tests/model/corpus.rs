@@ -121,13 +121,30 @@ const CAUSES: [Cause; 26] = [
     |r| letter(&format!("order,{},{}", r.u32(..), name(r))),
     |r| letter(&format!("<Order id=\"{}\"><Total>{}</Total></Order>", uuid(r), r.u32(..))),
     |r| {
-        letter(&json!({"Type": "Notification", "MessageId": uuid(r), "TopicArn": "arn:aws:sns:r:1:shop", "Message": order(r).to_string()}).to_string())
+        letter(
+            &json!({
+                "Type": "Notification",
+                "MessageId": uuid(r),
+                "TopicArn": "arn:aws:sns:r:1:shop",
+                "Message": order(r).to_string(),
+            })
+            .to_string(),
+        )
     },
     |r| {
-        letter(&json!({"job_class": "MailJob", "job_id": uuid(r), "arguments": vec![r.u32(..); r.usize(..4)]}).to_string())
+        letter(
+            &json!({
+                "job_class": "MailJob",
+                "job_id": uuid(r),
+                "arguments": vec![r.u32(..); r.usize(..4)],
+            })
+            .to_string(),
+        )
     },
     |r| {
-        letter(&json!({"Records": [{"eventSource": "aws:s3", "eventName": "ObjectCreated:Put", "s3": {"object": {"key": uuid(r)}}}]}).to_string())
+        letter(&json!({
+            "Records": [{"eventSource": "aws:s3", "eventName": "ObjectCreated:Put", "s3": {"object": {"key": uuid(r)}}}],
+        }).to_string())
     },
     |r| {
         letter(

@@ -25,7 +25,12 @@ fn gzipped(bytes: &[u8]) -> String {
 }
 
 fn sns(message: &impl ToString, attributes: &Value) -> Value {
-    json!({"Type": "Notification", "TopicArn": "arn:aws:sns:eu-west-1:1:shop", "Message": message.to_string(), "MessageAttributes": attributes})
+    json!({
+        "Type": "Notification",
+        "TopicArn": "arn:aws:sns:eu-west-1:1:shop",
+        "Message": message.to_string(),
+        "MessageAttributes": attributes,
+    })
 }
 
 fn of(json: &Value) -> Diagnosis {
@@ -157,7 +162,11 @@ fn the_usual_names_and_encodings() {
     reads(&format!("\u{feff}{paid:#}\r\n"), &[], "Paid", "no");
     reads(&payload(), &[("EventType", "Paid"), ("error", "no")], "Paid", "no");
     reads(
-        &json!({"meta": {"type": "Paid"}, "error": {"code": 503, "message": "down"}, "order_id": 7}),
+        &json!({
+            "meta": {"type": "Paid"},
+            "error": {"code": 503, "message": "down"},
+            "order_id": 7,
+        }),
         &[],
         "Paid",
         "code 503: down",

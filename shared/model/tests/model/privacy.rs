@@ -116,7 +116,14 @@ proptest! {
 
 #[test]
 fn each_mode_shows_what_it_promises() {
-    let body = json!({"type": "Paid", "colour": "teal", "weight": 90417, "firstName": "Ana", "pin": 5521, "token": {"a": "xyzzy"}});
+    let body = json!({
+        "type": "Paid",
+        "colour": "teal",
+        "weight": 90417,
+        "firstName": "Ana",
+        "pin": 5521,
+        "token": {"a": "xyzzy"},
+    });
     let letter = letter_with(&body.to_string(), &[("error", "no stock")]);
     let shown = MODES.map(|mode| {
         let text = everything(&letter, Some("failed in the log"), &masker(mode));

@@ -27,7 +27,13 @@ fn ticket(ledger: &Ledger, id: IncidentId, disclosure: Disclosure) -> String {
 
 fn null_currencies() -> (Ledger, IncidentId) {
     let order = |number: i32| {
-        let body = json!({"type": "OrderPlaced", "order_id": number, "currency": null, "shop": "eu", "customer": {"email": format!("c{number}@example.org")}});
+        let body = json!({
+            "type": "OrderPlaced",
+            "order_id": number,
+            "currency": null,
+            "shop": "eu",
+            "customer": {"email": format!("c{number}@example.org")},
+        });
         let mut letter = letter(&body.to_string());
         let sent = NOW.plus(MINUTE * -(number * number / 2_000));
         letter.system_attributes.insert("SentTimestamp".into(), sent.as_millisecond().to_string());

@@ -27,11 +27,17 @@ pub fn message(document: &Document) -> Value {
         sections(it).len() < MAX_BLOCKS && sections(it).iter().all(fits)
     });
     let title = Mrkdwn::strong(document.title.as_str());
+    let texts = std::iter::once(title).chain(sections(&document));
     // Without `verbatim`, Slack links mentions and addresses by itself.
-    let section = |text| json!({"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": true}});
+    let section = |text| {
+        json!({
+            "type": "section",
+            "text": {"type": "mrkdwn", "text": text, "verbatim": true},
+        })
+    };
     json!({
         "text": Mrkdwn::text(document.title.as_str()),
-        "blocks": std::iter::once(title).chain(sections(&document)).map(section).collect::<Vec<_>>(),
+        "blocks": texts.map(section).collect::<Vec<_>>(),
         "unfurl_links": false,
         "unfurl_media": false,
     })

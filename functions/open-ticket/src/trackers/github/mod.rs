@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use tracing::warn;
 
-use super::{Found, Tracker, TrackerConfig, marker, repeat, unless_gone, with_skew};
+use super::{Found, Tracker, TrackerConfig, carrying, marker, repeat, unless_gone, with_skew};
 use crate::{
     Body,
     markup::{
@@ -91,7 +91,6 @@ impl GitHub {
             .header("X-GitHub-Api-Version", "2022-11-28")
     }
 
-    /// `fields` is the query of a GET, and the body of anything else.
     async fn call(
         &self,
         method: Method,
@@ -105,7 +104,7 @@ impl GitHub {
         let request = |client: &_, secret: &Credential| {
             let token = installation.as_ref().map_or(secret, |it| &it.token).value("token")?;
             let request = self.request(client, &method, &path, token);
-            Ok(if method == Method::GET { request.query(&fields) } else { request.json(&fields) })
+            Ok(carrying(request, &method, &fields))
         };
         let reply = self.http.send(run, repeat(&method), request).await;
         if reply.as_ref().is_err_and(|error| error.recovery == Recovery::RefreshSecret) {
@@ -187,7 +186,14 @@ impl Tracker for GitHub {
         };
         let mut tickets = Vec::new();
         for page in 1..=MAX_PAGES {
-            let query = json!({"state": "all", "since": format!("{since:.0}"), "sort": "created", "direction": "asc", "per_page": PAGE_SIZE, "page": page});
+            let query = json!({
+                "state": "all",
+                "since": format!("{since:.0}"),
+                "sort": "created",
+                "direction": "asc",
+                "per_page": PAGE_SIZE,
+                "page": page,
+            });
             let issues: Vec<Issue> =
                 self.call(Method::GET, project, "", query, run).await?.json()?;
             tickets.extend(issues.iter().filter(is_ours).map(|it| it.ticket(project)));

@@ -29,7 +29,8 @@ mod lists {
     ];
     pub const BEFORE_KEY: &[&str] = &["array", "missing", "required", "undefined"];
     pub const AFTER_NAMES: &[&str] = &["defined", "required"];
-    pub const MESSAGE_KEYS: &[&str] = &["cause", "desc", "detail", "err", "error", "errormessage", "message", "msg", "reason"];
+    pub const MESSAGE_KEYS: &[&str] =
+        &["cause", "desc", "detail", "err", "error", "errormessage", "message", "msg", "reason"];
     pub const UNITS: &[&str] = &[
         "am", "b", "byte", "bytes", "d", "day", "days", "gb", "gib", "h", "hour", "hours", "kb", "kib",
         "m", "mb", "mib", "millisecond", "milliseconds", "min", "mins", "minute", "minutes", "ms", "ns",

@@ -1,0 +1,39 @@
+//! Ctrl-C, and the signals that mean the same.
+
+use super::Context;
+use crate::{exit::Exit, output};
+
+impl Context {
+    /// From now on the first Ctrl-C asks the work to stop cleanly, and the second ends the process.
+    pub fn stop_on_interrupt(&self) {
+        let watch = self.watch.clone();
+        tokio::spawn(async move {
+            interrupt().await;
+            output::say("Stopping, and making letters visible again. Ctrl-C again ends at once.");
+            watch.stop();
+            interrupt().await;
+            std::process::exit(Exit::Interrupted as i32);
+        });
+    }
+}
+
+#[cfg(unix)]
+async fn interrupt() {
+    use tokio::signal::unix::{SignalKind, signal};
+    let received = async |kind| match signal(kind) {
+        Ok(mut signals) => drop(signals.recv().await),
+        Err(_) => std::future::pending().await,
+    };
+    tokio::select! {
+        () = received(SignalKind::interrupt()) => {}
+        () = received(SignalKind::terminate()) => {}
+        () = received(SignalKind::hangup()) => {}
+    }
+}
+
+#[cfg(not(unix))]
+async fn interrupt() {
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending().await
+    }
+}
