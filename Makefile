@@ -7,6 +7,7 @@ MINISTACK := $(TOOLS)/ministack/installed
 CHECKOV := $(TOOLS)/checkov/installed
 SPECS := $(TOOLS)/specs/github.json
 FAUXQS := $(TOOLS)/fauxqs/node_modules
+RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 # By path: make looks up a simple command on the PATH that it was started with.
 BIN := $(TOOLS)/sam/bin
 
@@ -15,7 +16,7 @@ export SAM_CLI_TELEMETRY := 0
 export AWS_EC2_METADATA_DISABLED := true
 export PYTHONPATH := $(CURDIR)/tests
 
-.PHONY: demo playground test lint package dist simulate bench fuzz tools build clean
+.PHONY: demo playground test lint package dist simulate bench fuzz tools build release clean
 
 demo: tools build
 	@$(BIN)/python -m demo
@@ -38,14 +39,15 @@ lint: $(SAM) $(CHECKOV)
 	$(BIN)/mypy
 
 SEEDS ?= 0..10000
-simulate:
-	SEEDS=$(SEEDS) cargo test --release --workspace --test simulation every_seed
+simulate: release
+	$(RELEASE)/simulate $(SEEDS)
 
-bench: $(SAM) $(if $(filter cross_check,$(ONLY)),$(FAUXQS))
-	$(if $(ONLY),,cargo bench --package dlo-model --bench diagnosis)
-	cargo build --release --workspace --bins --locked
+bench: release $(SAM) $(if $(filter cross_check,$(ONLY)),$(FAUXQS))
 	$(BIN)/python -m bench $(ONLY)
-	$(if $(ONLY),,cargo test --release --workspace --test simulation -- --ignored --nocapture)
+ifndef ONLY
+	cargo bench --package dlo-model --bench diagnosis
+	$(RELEASE)/simulate year
+endif
 
 # Needs a nightly toolchain, and `cargo install --locked cargo-fuzz`.
 FUZZ_SECONDS ?= 60
@@ -69,6 +71,9 @@ dist:
 # With --all-targets, the demo and the tests share one build of the dependencies.
 build:
 	cargo build --workspace --all-targets --locked
+
+release:
+	cargo build --release --workspace --bins --locked
 
 tools: $(SAM) $(MINISTACK) $(SPECS)
 
