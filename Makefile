@@ -55,7 +55,7 @@ fuzz:
 	for target in letter alarm; do \
 	  mkdir -p tests/fuzz/corpus/$$target; \
 	  cargo +nightly fuzz run --fuzz-dir tests/fuzz --sanitizer none $$target tests/fuzz/corpus/$$target tests/fuzz/seeds/$$target -- \
-	    -dict=tests/fuzz/words.dict -max_total_time=$(FUZZ_SECONDS) -timeout=5 || exit 1; \
+	    -dict=tests/fuzz/words.dict -len_control=0 -max_total_time=$(FUZZ_SECONDS) -timeout=5 || exit 1; \
 	done
 
 # What a user deploys.

@@ -242,6 +242,22 @@ def test_letters_that_left_come_back_only_from_the_archive_with_a_warning(office
     assert len(office.consume()) == 3
 
 
+def test_a_letter_that_was_stored_and_never_committed_is_not_taken_for_drained(make_office):
+    office = make_office(mode="drain")
+    office.dead_letter(2)
+    office.sweep()
+    office.send([{"type": "OrderPlaced", "n": 7}], queue=office.source)
+    office.fail_everything()
+    office.proxy.deny(lambda step: step == "PUT seen")
+    assert not office.sweep()["complete"]
+    office.proxy.deny(lambda step: False)
+    office.sqs.purge_queue(QueueUrl=office.dlq)
+
+    assert (len(office.archived()), office.redrive()["sent"]) == (3, 2)
+    assert sorted(office.consumed_numbers()) == [0, 1]
+    assert office.redrive("--from", "archive")["sent"] == 1
+
+
 def test_an_edited_file_is_checked_whole_and_then_replaces_its_letters(office, tmp_path):
     office.dead_letter(3)
     office.sweep()

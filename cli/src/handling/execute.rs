@@ -156,10 +156,7 @@ impl Execution<'_> {
             let key = LetterKey::of(&record.message_id);
             let standing = self.custody.tally.standing(key);
             record.incident_id = standing.map_or(record.incident_id, |(incident, _)| incident);
-            if is_open
-                && standing.is_some_and(|(_, it)| it == State::Kept)
-                && !self.custody.holds(key)
-            {
+            if is_open && self.custody.tally.is_kept(key) && !self.custody.holds(key) {
                 // It has expired, been purged or slipped from our hold since the plan was made.
                 self.outcome.not_reached += 1;
                 self.sender.block_group_of(&record);

@@ -12,41 +12,50 @@ use jiff::Timestamp;
 
 use super::Records;
 
+type Day = (IncidentId, Timestamp);
+
 /// The ledger forgets letters that are long gone, and then knows only how many of a day's were
-/// drained. If more look drained than were, some left the queue, and nothing says which.
+/// drained. If more look drained than were, some left the queue or were stored by a sweep that
+/// never committed them, and nothing says which. So none of those that it has forgotten is open.
 #[derive(Default)]
 pub struct Openness {
-    doubtful_days: HashSet<(IncidentId, Timestamp)>,
+    /// Found when the first forgotten letter is met, since it takes a read of the archive.
+    doubtful_days: Option<HashSet<Day>>,
 }
 
 impl Openness {
-    /// Reads the archive only if an incident has both drained letters and ones that left.
-    pub async fn of(custody: &mut Custody) -> Result<Self, CustodyError> {
-        let is_mixed = |it: &Incident| it.left > 0 && it.drained_open() > 0;
-        if !custody.tally.counts.incidents.values().any(is_mixed) {
-            return Ok(Self::default());
+    pub async fn is_open(
+        &mut self,
+        custody: &mut Custody,
+        key: LetterKey,
+        record: &Record<'_>,
+    ) -> Result<bool, CustodyError> {
+        let Some(day) = drained_on(custody, key, record) else {
+            return Ok(custody.holds(key) && custody.tally.is_kept(key));
+        };
+        if custody.tally.standing(key).is_some() {
+            return Ok(true);
         }
-        let days = Days { first: first_open_day(&custody.tally.counts), last: None };
-        let mut records = Records::archived_on(days, custody).await?;
-        let mut seeming = HashMap::<_, HashSet<_>>::new();
-        while let Some(record) = records.next(custody).await? {
-            let key = LetterKey::of(&record.message_id);
-            if seems_open(custody, key, &record) && !custody.holds(key) {
-                seeming.entry(day_of(&record)).or_default().insert(key);
-            }
-        }
-        seeming.retain(|(id, day), keys| {
-            let incident = custody.tally.counts.incidents.get(id);
-            incident.is_some_and(|it| is_mixed(it) && keys.len() as u64 > it.drained_on(*day))
-        });
-        Ok(Self { doubtful_days: seeming.into_keys().collect() })
+        let doubtful = match &self.doubtful_days {
+            Some(days) => days,
+            None => self.doubtful_days.insert(doubtful_days(custody).await?),
+        };
+        Ok(!doubtful.contains(&day))
     }
+}
 
-    pub fn is_open(&self, custody: &Custody, key: LetterKey, record: &Record<'_>) -> bool {
-        let is_remembered = custody.tally.standing(key).is_some();
-        seems_open(custody, key, record)
-            && (is_remembered || !self.doubtful_days.contains(&day_of(record)))
+async fn doubtful_days(custody: &mut Custody) -> Result<HashSet<Day>, CustodyError> {
+    let days = Days { first: first_open_day(&custody.tally.counts), last: None };
+    let mut records = Records::archived_on(days, custody).await?;
+    let mut seeming = HashMap::<_, HashSet<_>>::new();
+    while let Some(record) = records.next(custody).await? {
+        let key = LetterKey::of(&record.message_id);
+        if let Some(day) = drained_on(custody, key, &record) {
+            seeming.entry(day).or_default().insert(key);
+        }
     }
+    seeming.retain(|day, keys| keys.len() as u64 > drained(custody, *day));
+    Ok(seeming.into_keys().collect())
 }
 
 /// A letter is archived after it is sent, so no open one is in an earlier partition.
@@ -56,15 +65,17 @@ pub fn first_open_day(counts: &Counts) -> Option<Timestamp> {
     oldest.or(latest).map(|at| at.plus(-HOUR))
 }
 
-fn seems_open(custody: &Custody, key: LetterKey, record: &Record<'_>) -> bool {
-    let incident = custody.tally.counts.incidents.get(&record.incident_id);
-    match custody.tally.standing(key) {
-        _ if custody.handled.contains_key(&key) => false,
-        Some((_, State::Kept | State::Left)) => custody.holds(key),
-        _ => incident.is_some_and(|it| it.drained_on(record.sent_at) > 0),
-    }
+/// The day among whose open, drained letters this one seems to be.
+fn drained_on(custody: &Custody, key: LetterKey, record: &Record<'_>) -> Option<Day> {
+    let incident = match custody.tally.standing(key) {
+        Some((_, State::Kept | State::Left)) => return None,
+        Some((committed, _)) => committed,
+        None => record.incident_id,
+    };
+    Some((incident, record.sent_at.floor(DAY)))
+        .filter(|day| drained(custody, *day) > 0 && !custody.handled.contains_key(&key))
 }
 
-fn day_of(record: &Record<'_>) -> (IncidentId, Timestamp) {
-    (record.incident_id, record.sent_at.floor(DAY))
+fn drained(custody: &Custody, (incident, day): Day) -> u64 {
+    custody.tally.counts.incidents.get(&incident).map_or(0, |it| it.drained_on(day))
 }

@@ -6,10 +6,7 @@ use std::{
 };
 
 use anyhow::{Context as _, bail};
-use dlo_model::{
-    HOUR, IncidentId, Moment, QueueArn, QueueRef, Record,
-    ledger::{LetterKey, State},
-};
+use dlo_model::{HOUR, IncidentId, Moment, QueueArn, QueueRef, Record, ledger::LetterKey};
 use dlo_queue::Queues;
 use dlo_store::Days;
 use dlo_sweep::{Custody, CustodyError};
@@ -147,7 +144,7 @@ pub async fn plan(
     if let Source::Edited(edited) = &request.source {
         require_archived(custody, edited).await?;
     }
-    let openness = Openness::of(custody).await?;
+    let mut openness = Openness::default();
     let mut records = candidates(custody, request).await?;
     let mut met = HashSet::new();
 
@@ -161,8 +158,8 @@ pub async fn plan(
         if !request.filter.matches(&record) || !met.insert(key) {
             continue;
         }
-        let is_open = openness.is_open(custody, key, &record);
-        let is_kept = standing.is_some_and(|(_, state)| state == State::Kept);
+        let is_open = openness.is_open(custody, key, &record).await?;
+        let is_kept = custody.tally.is_kept(key);
         match (custody.handled.get(&key), &request.source) {
             // A discard can be taken back, letter by letter.
             (Some(false), Source::Archive | Source::Edited(_)) if is_named => {}

@@ -85,6 +85,10 @@ impl Tally {
         self.seen.get(key).map(|entry| (entry.incident, entry.state))
     }
 
+    pub fn is_kept(&self, key: LetterKey) -> bool {
+        self.seen.get(key).is_some_and(|entry| entry.state == State::Kept)
+    }
+
     pub fn confirm_deleted(&mut self, key: LetterKey) {
         if let Some(entry) = self.seen.get(key) {
             self.seen.set(key, Entry { state: State::Deleted, ..entry });
