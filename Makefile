@@ -42,7 +42,10 @@ SEEDS ?= 0..10000
 simulate: release
 	$(RELEASE)/simulate $(SEEDS)
 
+# The function and the floor are built as `sam build` does it, which optimises more than `release`.
+NATIVE = $(if $(filter aarch64,$(shell uname -m)),--arm64)
 bench: release $(SAM) $(if $(filter cross_check,$(ONLY)),$(FAUXQS))
+	$(BIN)/cargo-lambda lambda build --release $(NATIVE) --bin archive-to-s3 --bin floor
 	$(BIN)/python -m bench $(ONLY)
 ifndef ONLY
 	cargo bench --package dlo-model --bench diagnosis
@@ -73,7 +76,7 @@ build:
 	cargo build --workspace --all-targets --locked
 
 release:
-	cargo build --release --workspace --bins --locked
+	cargo build --release --workspace --locked --bin dlo --bin dlo-fake --bin simulate
 
 tools: $(SAM) $(MINISTACK) $(SPECS)
 

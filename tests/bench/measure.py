@@ -14,7 +14,7 @@ from pathlib import Path
 from harness import fake
 from harness.function import Function
 from harness.local_aws import LocalAws
-from harness.paths import binary
+from harness.paths import as_deployed, binary
 
 # Dollars for a million requests, in us-east-1.
 PRICES = {"S3 PUT": 5.0, "S3 GET": 0.4, "S3 POST": 0.0}
@@ -74,7 +74,7 @@ class Stage:
         return self._result(started, ended[2].ru_utime + ended[2].ru_stime, megabytes)
 
     def floor(self, workers: int) -> Result:
-        return self.command(binary("floor", "release"), self.url, workers)
+        return self.command(as_deployed("floor"), self.url, workers)
 
     def boto3(self, style: str, threads: int) -> Result:
         return self.command(
@@ -87,7 +87,7 @@ class Stage:
 
     def ours(self, mode: str = "drain", event: object = None) -> Result:
         variables = {"DLO_BUCKET": "archive", "DLO_QUEUES": self.url, "DLO_MODE": mode}
-        function = Function(binary("archive-to-s3", "release"), self.cloud.environment | variables)
+        function = Function(as_deployed("archive-to-s3"), self.cloud.environment | variables)
         started = time.perf_counter()
         with function:
             (report,) = function.invoke(event, seconds=900)["queues"]

@@ -21,6 +21,10 @@ def binary(name: str, profile: str = "debug") -> Path:
     return _existing(target_directory() / profile / name, remedy)
 
 
+def as_deployed(name: str) -> Path:
+    return _existing(target_directory() / "lambda" / name / "bootstrap", "make bench")
+
+
 @functools.cache
 def target_directory() -> Path:
     command = ["cargo", "metadata", "--no-deps", "--format-version=1"]

@@ -14,7 +14,7 @@ use serde_json::Value;
 use tracing::{Level, error};
 use tracing_subscriber::{filter::Targets, prelude::*};
 
-use crate::{BadSettings, Run, memory};
+use crate::{BadSettings, Run};
 
 /// Left for the report to reach Lambda.
 const REPLY_TIME: Duration = Duration::from_millis(300);
@@ -111,7 +111,6 @@ pub async fn serve<F, R: Serialize>(
     start: impl AsyncFnOnce() -> Result<F, BadSettings>,
     handle: impl AsyncFn(&F, Vec<Task>, Run) -> Result<R, Failure>,
 ) -> ExitCode {
-    memory::release_eagerly();
     start_logging();
     let function = match start().await {
         Ok(function) => function,

@@ -5,7 +5,7 @@ use mimalloc::{MiMalloc, sys::mi_option_purge_delay};
 #[global_allocator]
 static ALLOCATOR: MiMalloc = MiMalloc;
 
-/// By default freed pages are kept for a second, which in a sweep is 12 MB.
+/// Trades a twelfth more CPU for a fifth less memory. By default freed pages are kept for a second.
 pub fn release_eagerly() {
     mimalloc::option_set(mi_option_purge_delay, 0);
 }

@@ -105,10 +105,8 @@ impl Intake {
             Some(diagnoser) => diagnoser.diagnose(&letter, arn),
             None => Diagnosis::skipped(arn),
         };
-        // Behind any that wait, so that a segment keeps the queue's order.
-        let must_wait = !self.unfiled.is_empty() || self.tally.needs_company(&diagnosis);
         self.unfiled.push(key, letter, diagnosis);
-        if !must_wait || self.unfiled.is_full() {
+        if self.unfiled.is_full() {
             self.file(run);
         }
     }

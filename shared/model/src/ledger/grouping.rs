@@ -35,10 +35,6 @@ impl Grouping {
         Self { by_fingerprint, previewed: HashMap::new(), group_heads: HashMap::new() }
     }
 
-    pub fn needs_company(&self, Diagnosis { basis, fingerprint, .. }: &Diagnosis) -> bool {
-        matches!(basis, Basis::Shape { .. }) && !self.by_fingerprint.contains_key(fingerprint)
-    }
-
     pub fn preview<'d>(
         &mut self,
         counts: &Counts,

@@ -59,11 +59,6 @@ impl Tally {
         self.grouping.preview(&self.counts, letters);
     }
 
-    /// Whether [`Self::preview`] could change where this letter goes.
-    pub fn needs_company(&self, letter: &Diagnosis) -> bool {
-        self.grouping.needs_company(letter)
-    }
-
     /// Counts a letter that [`Self::recognise`] did not know.
     pub fn count(
         &mut self,
