@@ -109,9 +109,8 @@ def start() -> None:
             lambda: empty.floor(1),
             lambda: empty.boto3("usual", 1),
         ]
-        ours, floor, boto3 = (
-            statistics.median(it().seconds for _ in range(9)) for it in contenders
-        )
+        turns = [[it().seconds for it in contenders] for _ in range(21)]
+    ours, floor, boto3 = map(statistics.median, zip(*turns, strict=True))
     print(f"  ours {ours * 1e3:.0f} ms, floor {floor * 1e3:.0f} ms, boto3 {boto3 * 1e3:.0f} ms")
     judge("start over the floor's", ours / floor, at_most=1.5)
     judge("boto3's start over ours", boto3 / ours, at_least=20)
