@@ -36,7 +36,7 @@ pub(super) struct Execution<'a> {
     sender: Sender,
     records: Records,
     /// FIFO letters that came within reach when those before them went.
-    behind: VecDeque<Record<'static>>,
+    behind: VecDeque<(LetterKey, Record<'static>)>,
     /// The ids of our copies. SQS keeps the id when it dead-letters one.
     sent_as: HashSet<LetterKey>,
 }
@@ -143,19 +143,16 @@ impl Execution<'_> {
     ) -> anyhow::Result<Vec<(Record<'static>, bool)>> {
         let (mut step, mut bytes) = (Vec::new(), 0);
         while step.len() < length && bytes < STEP_MAX_BYTES {
-            let (mut record, is_open) = match self.records.next(self.custody).await? {
-                Some(record) => match self.plan.chosen.remove(&LetterKey::of(&record.message_id)) {
-                    Some(is_open) => (record, is_open),
+            let (key, record, is_open) = match self.records.next(self.custody).await? {
+                Some((key, record)) => match self.plan.chosen.remove(&key) {
+                    Some(is_open) => (key, record, is_open),
                     None => continue,
                 },
                 None => match self.behind.pop_front() {
-                    Some(record) => (record, true),
+                    Some((key, record)) => (key, record, true),
                     None => break,
                 },
             };
-            let key = LetterKey::of(&record.message_id);
-            let standing = self.custody.tally.standing(key);
-            record.incident_id = standing.map_or(record.incident_id, |(incident, _)| incident);
             if is_open && self.custody.tally.is_kept(key) && !self.custody.holds(key) {
                 // It has expired, been purged or slipped from our hold since the plan was made.
                 self.outcome.not_reached += 1;
@@ -250,7 +247,7 @@ impl Execution<'_> {
             if let Some(redrive) = &self.request.redrive {
                 self.plan.route(&record, redrive, &self.sweeper.queues).await?;
             }
-            self.behind.push_back(record);
+            self.behind.push_back((key, record));
         }
         Ok(())
     }

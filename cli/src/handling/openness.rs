@@ -48,8 +48,7 @@ async fn doubtful_days(custody: &mut Custody) -> Result<HashSet<Day>, CustodyErr
     let days = Days { first: first_open_day(&custody.tally.counts), last: None };
     let mut records = Records::archived_on(days, custody).await?;
     let mut seeming = HashMap::<_, HashSet<_>>::new();
-    while let Some(record) = records.next(custody).await? {
-        let key = LetterKey::of(&record.message_id);
+    while let Some((key, record)) = records.next(custody).await? {
         if let Some(day) = drained_on(custody, key, &record) {
             seeming.entry(day).or_default().insert(key);
         }
@@ -67,12 +66,10 @@ pub fn first_open_day(counts: &Counts) -> Option<Timestamp> {
 
 /// The day among whose open, drained letters this one seems to be.
 fn drained_on(custody: &Custody, key: LetterKey, record: &Record<'_>) -> Option<Day> {
-    let incident = match custody.tally.standing(key) {
-        Some((_, State::Kept | State::Left)) => return None,
-        Some((committed, _)) => committed,
-        None => record.incident_id,
-    };
-    Some((incident, record.sent_at.floor(DAY)))
+    if let Some((_, State::Kept | State::Left)) = custody.tally.standing(key) {
+        return None;
+    }
+    Some((record.incident_id, record.sent_at.floor(DAY)))
         .filter(|day| drained(custody, *day) > 0 && !custody.handled.contains_key(&key))
 }
 

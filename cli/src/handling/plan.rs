@@ -148,13 +148,9 @@ pub async fn plan(
     let mut records = candidates(custody, request).await?;
     let mut met = HashSet::new();
 
-    while let Some(mut record) = records.next(custody).await?
+    while let Some((key, record)) = records.next(custody).await?
         && request.limit.is_none_or(|limit| plan.letters() < limit)
     {
-        let key = LetterKey::of(&record.message_id);
-        let standing = custody.tally.standing(key);
-        // A copy that was stored before a crash may name another incident than the one committed.
-        record.incident_id = standing.map_or(record.incident_id, |(incident, _)| incident);
         if !request.filter.matches(&record) || !met.insert(key) {
             continue;
         }
@@ -209,7 +205,7 @@ async fn require_archived(custody: &mut Custody, edited: &[Record<'_>]) -> anyho
     let mut records =
         Records::archived_on(Days { first: Some(first), last: None }, custody).await?;
     while let Some(id) = unknown.keys().next().copied() {
-        let record = records.next(custody).await?.with_context(|| {
+        let (_, record) = records.next(custody).await?.with_context(|| {
             format!(
                 "the archive has no letter `{id}`; leave `message_id` as `dlo letters` printed it"
             )

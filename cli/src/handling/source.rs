@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, sync::Arc};
 
-use dlo_model::Record;
+use dlo_model::{Record, ledger::LetterKey};
 use dlo_store::{Days, Lines};
 use dlo_sweep::{Custody, CustodyError};
 
@@ -24,8 +24,18 @@ impl Records {
     pub async fn next(
         &mut self,
         custody: &mut Custody,
-    ) -> Result<Option<Record<'static>>, CustodyError> {
+    ) -> Result<Option<(LetterKey, Record<'static>)>, CustodyError> {
         custody.keep_alive().await?;
+        let Some(mut record) = self.read(custody).await? else { return Ok(None) };
+        let key = LetterKey::of(&record.message_id);
+        // A copy that was stored before a crash may name another incident than the one committed.
+        if let Some((committed, _)) = custody.tally.standing(key) {
+            record.incident_id = committed;
+        }
+        Ok(Some((key, record)))
+    }
+
+    async fn read(&mut self, custody: &Custody) -> Result<Option<Record<'static>>, CustodyError> {
         match self {
             Self::Edited(records, position) => {
                 *position += 1;

@@ -137,8 +137,7 @@ async fn record(
     let first = custody.tally.counts.incidents.values().map(|it| it.opened_at).min();
     let mut records = Records::archived_on(Days { first, last: None }, custody).await?;
     let mut moved = BTreeMap::new();
-    while let Some(record) = records.next(custody).await? {
-        let key = LetterKey::of(&record.message_id);
+    while let Some((key, record)) = records.next(custody).await? {
         let source = record.source_queue_arn.as_ref().and_then(|arn| arn.parse().ok());
         if let Some(destination) = to.or(source.as_ref())
             && before.binary_search(&key).is_ok()

@@ -11,7 +11,7 @@ const REMEMBERED: usize = 512;
 const REMEMBERED_MAX_BYTES: usize = 2_048;
 
 thread_local! {
-    /// A flood repeats a few fingerprints, and a look-up costs a twentieth of a digest.
+    /// A flood repeats a few fingerprints, so most letters need no digest.
     static RECENT: RefCell<HashMap<Vec<u8>, Fingerprint>> = RefCell::default();
 }
 

@@ -140,16 +140,15 @@ struct Named<T>(Vec<([u8; NAME_MAX_BYTES], usize, T)>);
 
 impl<T: Copy> Named<T> {
     fn of<'n>(pairs: impl Iterator<Item = (&'n str, T)>) -> Self {
-        let mut named = Vec::with_capacity(pairs.size_hint().0);
-        named.extend(pairs.filter_map(|(name, value)| {
+        let named = pairs.filter_map(|(name, value)| {
             let (mut plain, mut length) = ([0; NAME_MAX_BYTES], 0);
             for byte in name.bytes().filter(u8::is_ascii_alphanumeric) {
                 *plain.get_mut(length)? = byte.to_ascii_lowercase();
                 length += 1;
             }
             Some((plain, length, value))
-        }));
-        Self(named)
+        });
+        Self(named.collect())
     }
 
     /// In the order of `names`.
