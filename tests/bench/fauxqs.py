@@ -1,7 +1,6 @@
 """An SQS and S3 by other authors, to check that no result comes of our own fake."""
 
 import contextlib
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +8,9 @@ from pathlib import Path
 from bench import measure
 from harness.local_aws import LocalAws
 from harness.paths import ROOT
+from harness.serving import server_process
 
+INSTALLED = ROOT / ".tools" / "fauxqs"
 # Its own command would bind every interface.
 SERVE = """
 const { buildApp } = await import("fauxqs");
@@ -27,20 +28,13 @@ def orders(count: int) -> list[list[str]]:
 
 @contextlib.contextmanager
 def stage(batches: list[list[str]]) -> Iterator[measure.Stage]:
-    command = ["node", "--input-type=module", "--eval", SERVE]
     with (
         tempfile.TemporaryDirectory() as home,
-        subprocess.Popen(
-            command, cwd=ROOT / ".tools" / "fauxqs", stdout=subprocess.PIPE, text=True
-        ) as process,
+        server_process("node", "--input-type=module", "--eval", SERVE, cwd=INSTALLED) as endpoint,
     ):
-        try:
-            assert process.stdout
-            cloud = LocalAws(process.stdout.readline().strip(), Path(home))
-            url = measure.prepare(cloud, "dlq")
-            for batch in batches:
-                entries = [{"Id": str(n), "MessageBody": body} for n, body in enumerate(batch)]
-                cloud.client("sqs").send_message_batch(QueueUrl=url, Entries=entries)
-            yield measure.Stage(cloud, url, sum(map(len, batches)))
-        finally:
-            process.kill()
+        cloud = LocalAws(endpoint, Path(home))
+        url = measure.prepare(cloud, "dlq")
+        for batch in batches:
+            entries = [{"Id": str(n), "MessageBody": body} for n, body in enumerate(batch)]
+            cloud.client("sqs").send_message_batch(QueueUrl=url, Entries=entries)
+        yield measure.Stage(cloud, url, sum(map(len, batches)))

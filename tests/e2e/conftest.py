@@ -7,13 +7,19 @@ from pathlib import Path
 import pytest
 from office import Office
 
-from harness import local_aws
+from harness import fake, local_aws
 from harness.stand_ins import GitHub, Slack
 
 
 @pytest.fixture(scope="session")
 def aws(tmp_path_factory):
     with local_aws.start(tmp_path_factory.mktemp("aws")) as started:
+        yield started
+
+
+@pytest.fixture
+def unkind(tmp_path):
+    with fake.start(tmp_path) as started:
         yield started
 
 

@@ -2,13 +2,13 @@
 
 import contextlib
 import json
-import subprocess
 import urllib.request
 from collections.abc import Iterator
 from pathlib import Path
 
 from harness.local_aws import LocalAws
 from harness.paths import binary
+from harness.serving import server_process
 
 
 class Fake(LocalAws):
@@ -31,10 +31,5 @@ class Fake(LocalAws):
 
 @contextlib.contextmanager
 def start(home: Path, seed: int = 0, profile: str = "debug") -> Iterator[Fake]:
-    command = [str(binary("dlo-fake", profile)), str(seed)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            assert process.stdout
-            yield Fake(process.stdout.readline().strip(), home)
-        finally:
-            process.kill()
+    with server_process(binary("dlo-fake", profile), str(seed)) as url:
+        yield Fake(url, home)

@@ -3,12 +3,14 @@
 import contextlib
 import json
 import socket
+import subprocess
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any, Self, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
@@ -96,6 +98,19 @@ class Server:
     def __exit__(self, *_: object) -> None:
         self._listener.shutdown()
         self._listener.server_close()
+
+
+@contextlib.contextmanager
+def server_process(*command: str | Path, cwd: Path | None = None) -> Iterator[str]:
+    """Runs a server whose first line of output is its URL, and yields that."""
+    with subprocess.Popen(command, cwd=cwd, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout
+            if not (url := process.stdout.readline().strip()):
+                raise RuntimeError(f"{command[0]} stopped before it was listening")
+            yield url
+        finally:
+            process.kill()
 
 
 def free_port() -> int:
