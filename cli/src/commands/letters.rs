@@ -4,7 +4,10 @@ use std::{
 };
 
 use clap::Args;
-use dlo_model::{QueueRef, ledger::LetterKey};
+use dlo_model::{
+    QueueName, QueueRef, Record,
+    ledger::{Counts, LetterKey},
+};
 use dlo_store::StoreError;
 use futures::{StreamExt, stream};
 
@@ -12,7 +15,7 @@ use super::expect;
 use crate::{
     context::{Context, Global},
     exit::Exit,
-    filter::FilterArgs,
+    filter::{Filter, FilterArgs},
     output,
 };
 
@@ -47,29 +50,9 @@ impl Letters {
         };
         let counts: Vec<_> = ledgers.iter().map(|it| &it.counts).collect();
         let filter = self.filter.resolve(&counts, context.run.now())?;
+        let queues = queues_to_read(&context, self.queue.as_ref(), &filter, &counts).await?;
 
-        let mut queues = store.archived_queues().await?;
-        if let Some(queue) = &self.queue {
-            queues.retain(|name| name == queue.name());
-            if queues.is_empty() {
-                context.open(queue).await?;
-            }
-        }
-        let home = |id| {
-            counts.iter().find(|it| it.incidents.contains_key(id)).map(|it| it.queue_arn.name())
-        };
-        if let Some(homes) = filter
-            .incidents
-            .iter()
-            .map(home)
-            .collect::<Option<Vec<_>>>()
-            .filter(|it| !it.is_empty())
-        {
-            queues.retain(|name| homes.contains(&name));
-        }
-
-        let (mut out, mut left, mut exit) =
-            (BufWriter::new(io::stdout()), self.limit.unwrap_or(usize::MAX), Exit::Done);
+        let (mut left, mut exit) = (self.limit.unwrap_or(usize::MAX), Exit::Done);
         for queue in queues {
             let days = filter.days(counts.iter().copied().find(|it| *it.queue_arn.name() == queue));
             let keys = store.segments(&queue, days).await?;
@@ -79,28 +62,64 @@ impl Letters {
             while left > 0
                 && let Some(segment) = segments.next().await
             {
-                for record in segment?.into_iter().flatten() {
-                    match record {
-                        Ok(record)
-                            if left > 0
-                                && filter.matches(&record)
-                                && printed.insert(LetterKey::of(&record.message_id)) =>
-                        {
-                            output::write_json(&mut out, &record)?;
-                            left -= 1;
-                        }
-                        Ok(_) => {}
-                        Err(error @ StoreError::Damaged { .. }) => {
-                            output::say(&format!("warning: {error}"));
-                            exit = Exit::Partial;
-                            break;
-                        }
-                        Err(error) => return Err(error.into()),
-                    }
+                let records = segment?.into_iter().flatten();
+                let is_wanted = |record: &Record<'_>| {
+                    filter.matches(record) && printed.insert(LetterKey::of(&record.message_id))
+                };
+                if let Some(damage) = print(records, is_wanted, &mut left)? {
+                    output::say(&format!("warning: {damage}"));
+                    exit = Exit::Partial;
                 }
-                out.flush()?;
             }
         }
         Ok(exit)
     }
+}
+
+/// Those with an archive, less any that cannot have a match.
+async fn queues_to_read(
+    context: &Context,
+    only: Option<&QueueRef>,
+    filter: &Filter,
+    ledgers: &[&Counts],
+) -> anyhow::Result<Vec<QueueName>> {
+    let mut queues = context.store()?.archived_queues().await?;
+    if let Some(queue) = only {
+        queues.retain(|name| name == queue.name());
+        if queues.is_empty() {
+            // A misspelt name should fail, not print nothing.
+            context.open(queue).await?;
+        }
+    }
+    let home = |id| ledgers.iter().find(|it| it.incidents.contains_key(id));
+    let homes: Option<Vec<_>> = filter.incidents.iter().map(home).collect();
+    if let Some(homes) = homes.filter(|it| !it.is_empty()) {
+        queues.retain(|name| homes.iter().any(|it| it.queue_arn.name() == name));
+    }
+    Ok(queues)
+}
+
+/// Prints up to `left` of one segment's records. Returns the damage that cut it short, if any did.
+fn print(
+    records: impl Iterator<Item = Result<Record<'static>, StoreError>>,
+    mut is_wanted: impl FnMut(&Record<'_>) -> bool,
+    left: &mut usize,
+) -> anyhow::Result<Option<StoreError>> {
+    let (mut out, mut damage) = (BufWriter::new(io::stdout()), None);
+    for record in records {
+        match record {
+            Ok(record) if *left > 0 && is_wanted(&record) => {
+                output::write_json(&mut out, &record)?;
+                *left -= 1;
+            }
+            Ok(_) => {}
+            Err(error @ StoreError::Damaged { .. }) => {
+                damage = Some(error);
+                break;
+            }
+            Err(error) => return Err(error.into()),
+        }
+    }
+    out.flush()?;
+    Ok(damage)
 }

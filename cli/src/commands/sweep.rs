@@ -36,7 +36,7 @@ impl Sweep {
         sweeper.store.ledger(self.queue.name()).await?;
         context.stop_on_interrupt();
 
-        let mut before = (0, 0, 0);
+        let (mut seen, mut new, mut deleted) = (0, 0, 0);
         let report = loop {
             let run = dlo_runtime::Run::begin(self.timeout);
             let swept =
@@ -45,10 +45,10 @@ impl Sweep {
             if let Some(counts) = &swept.counts {
                 context.nudge(counts).await;
             }
-            let it = swept.report;
-            before = (before.0 + it.seen, before.1 + it.new, before.2 + it.deleted);
-            if it.reason != Some(Reason::OutOfTime) || it.deleted == 0 {
-                break Report { seen: before.0, new: before.1, deleted: before.2, ..it };
+            let pass = swept.report;
+            (seen, new, deleted) = (seen + pass.seen, new + pass.new, deleted + pass.deleted);
+            if pass.reason != Some(Reason::OutOfTime) || pass.deleted == 0 {
+                break Report { seen, new, deleted, ..pass };
             }
         };
         if context.json {
