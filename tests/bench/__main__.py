@@ -65,7 +65,7 @@ def cost() -> None:
 def throughput() -> None:
     ours: dict[str, Contender] = {"archive-to-s3": Stage.ours, "dlo sweep": Stage.dlo_sweep}
     floors: dict[str, Contender] = {
-        f"floor, {count} workers": partial(Stage.floor, workers=count) for count in [64, 128, 256]
+        f"floor, {count} workers": partial(Stage.floor, workers=count) for count in [128, 256, 512]
     }
     scripts: dict[str, Contender] = {
         f"tuned boto3, {count} threads": partial(Stage.boto3, style="tuned", threads=count)
