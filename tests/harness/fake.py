@@ -5,6 +5,7 @@ import json
 import urllib.request
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from harness.local_aws import LocalAws
 from harness.paths import binary
@@ -19,8 +20,12 @@ class Fake(LocalAws):
         """Adds generated orders of about 1 KB."""
         self._control("fill", {"queue": queue, "letters": letters, **options})
 
+    def restore(self, queue: str, letters: list[dict[str, Any]]) -> None:
+        """Adds letters, given as lines of a segment, with their own ids and system attributes."""
+        self._control("restore", {"queue": queue, "letters": letters})
+
     def take_requests(self) -> dict[str, int]:
-        """By operation, since any of these three methods was last called."""
+        """By operation, since any of these methods was last called."""
         return self._control("requests", {})
 
     def _control(self, command: str, settings: object) -> dict[str, int]:

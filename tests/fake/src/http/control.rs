@@ -1,7 +1,9 @@
-//! Setting faults, filling a queue, and reading the counts of requests.
+//! Setting faults, filling or restoring a queue, and reading the counts of requests.
 
-use dlo_model::examples;
-use serde::Deserialize;
+use std::collections::BTreeMap;
+
+use dlo_model::{Attribute, Letter, examples};
+use serde::{Deserialize, de::Error};
 use serde_json::{Value, json};
 
 use crate::{Draft, World};
@@ -15,13 +17,43 @@ struct Fill {
     group: Option<String>,
 }
 
+/// Messages that keep the ids and times they once had, which no call to SQS can give them.
+#[derive(Deserialize)]
+struct Restore {
+    queue: String,
+    letters: Vec<SavedLetter>,
+}
+
+#[derive(Deserialize)]
+struct SavedLetter {
+    message_id: String,
+    body: String,
+    message_attributes: Vec<Attribute>,
+    system_attributes: BTreeMap<String, String>,
+}
+
 pub fn act(world: &mut World, command: &str, body: &[u8]) -> Result<Value, serde_json::Error> {
     match command {
         "faults" => world.faults = serde_json::from_slice(body)?,
         "fill" => fill(world, &serde_json::from_slice(body)?),
+        "restore" => restore(world, serde_json::from_slice(body)?)?,
         _ => {}
     }
     Ok(json!(std::mem::take(&mut world.requests)))
+}
+
+fn restore(
+    world: &mut World,
+    Restore { queue, letters }: Restore,
+) -> Result<(), serde_json::Error> {
+    let queue = world.queue(&queue).map_err(serde_json::Error::custom)?;
+    for SavedLetter { message_id, body, message_attributes, system_attributes } in letters {
+        let letter = Letter { message_id, body, message_attributes, system_attributes };
+        let count = letter.system_attribute("ApproximateReceiveCount");
+        let receives = count.and_then(|count| count.parse().ok()).unwrap_or(0);
+        queue.push(letter, receives);
+    }
+    Ok(())
 }
 
 fn fill(world: &mut World, Fill { queue, letters, bytes, group }: &Fill) {
