@@ -5,6 +5,7 @@ UV := $(TOOLS)/uv/bin/uv
 SAM := $(TOOLS)/sam/installed
 MINISTACK := $(TOOLS)/ministack/installed
 CHECKOV := $(TOOLS)/checkov/installed
+LINTERS := $(TOOLS)/linters/bin
 SPECS := $(TOOLS)/specs/github.json
 FAUXQS := $(TOOLS)/fauxqs/node_modules
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
@@ -29,9 +30,11 @@ test: tools build
 	cargo test --workspace
 	$(BIN)/pytest
 
-lint: $(SAM) $(CHECKOV)
+lint: $(SAM) $(CHECKOV) $(LINTERS)/cargo-machete
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- --deny warnings
+	$(LINTERS)/cargo-machete
+	$(LINTERS)/cargo-deny --locked check licenses bans sources
 	$(BIN)/sam validate --lint --region us-east-1
 	$(TOOLS)/checkov/bin/checkov --file template.yaml --skip-download --compact --quiet
 	$(BIN)/ruff format --check
@@ -82,6 +85,11 @@ tools: $(SAM) $(MINISTACK) $(SPECS)
 
 $(SPECS): tools/fetch_specs.py
 	python3 $< $(@D)
+
+# It installs cargo-deny first.
+$(LINTERS)/cargo-machete: tools/fetch_linters.py $(TOOLS)/conda/installed
+	$(TOOLS)/conda/bin/python $< $(TOOLS)/linters
+	@touch $@
 
 $(TOOLS)/%/installed: tools/%.txt | $(UV)
 	@echo "Installing $< into .tools/$*"
