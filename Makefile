@@ -6,6 +6,7 @@ SAM := $(TOOLS)/sam/installed
 MINISTACK := $(TOOLS)/ministack/installed
 CHECKOV := $(TOOLS)/checkov/installed
 LINTERS := $(TOOLS)/linters/bin
+RELEASED := $(TOOLS)/released
 SPECS := $(TOOLS)/specs/github.json
 FAUXQS := $(TOOLS)/fauxqs/node_modules
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
@@ -17,7 +18,7 @@ export SAM_CLI_TELEMETRY := 0
 export AWS_EC2_METADATA_DISABLED := true
 export PYTHONPATH := $(CURDIR)/tests
 
-.PHONY: demo playground test lint package dist simulate bench fuzz tools build release clean
+.PHONY: demo playground test lint package dist simulate bench fuzz tools build release released record-release clean
 
 demo: tools build
 	@$(BIN)/python -m demo
@@ -26,7 +27,7 @@ demo: tools build
 playground: tools build
 	@$(BIN)/python -m demo --stay
 
-test: tools build
+test: tools build released
 	cargo test --workspace
 	$(BIN)/pytest
 
@@ -80,6 +81,17 @@ build:
 
 release:
 	cargo build --release --workspace --locked --bin dlo --bin dlo-fake --bin simulate
+
+# The released `dlo`, which the tests run on ledgers that are newer than it.
+released: $(RELEASED)/dlo
+
+$(RELEASED)/dlo: tools/build_released.py
+	python3 $< $(@D) dlo
+
+# Rewrites tests/released/v1, which is needed only to record more of what the release did.
+record-release: tools build
+	python3 tools/build_released.py $(RELEASED) dlo archive-to-s3 open-ticket alarm-to-chat
+	$(BIN)/python -m harness.released
 
 tools: $(SAM) $(MINISTACK) $(SPECS)
 

@@ -21,6 +21,10 @@ def binary(name: str, profile: str = "debug") -> Path:
     return _existing(target_directory() / profile / name, remedy)
 
 
+def released(name: str) -> Path:
+    return _existing(ROOT / ".tools" / "released" / name, "make released")
+
+
 def as_deployed(name: str) -> Path:
     return _existing(target_directory() / "lambda" / name / "bootstrap", "make bench")
 
