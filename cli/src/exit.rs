@@ -1,7 +1,5 @@
 //! Exit codes, and errors as one line with the cause and the fix.
 
-use std::io;
-
 use dlo_runtime::aws::{AwsError, Fault};
 use dlo_store::StoreError;
 use dlo_sweep::CustodyError;
@@ -30,13 +28,10 @@ pub fn usage(message: impl Into<String>) -> anyhow::Error {
 }
 
 pub fn report(error: &anyhow::Error, json: bool) -> Exit {
-    if error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) {
-        return Exit::Done;
-    }
     let line = describe(error);
     output::say_error(&line);
     if json {
-        // There is nowhere left to report that stdout is closed.
+        // The error is already on stderr, so a failure to repeat it here loses nothing.
         let _ = output::json(&serde_json::json!({"error": line}));
     }
     error.downcast_ref().map_or(Exit::Failed, |Refusal(exit, _)| *exit)

@@ -3,27 +3,26 @@
 use std::str::FromStr;
 
 use clap::Args;
-use dlo_model::{DAY, HOUR, IncidentId, Moment, Record, diagnosis, ledger::Counts};
+use dlo_model::{DAY, HOUR, IncidentId, Moment, Record, ledger::Counts};
 use dlo_store::Days;
 use jiff::Timestamp;
 use regex::Regex;
-use serde_json::Value;
-use serde_json_path::JsonPath;
 
-use crate::{context::find_incident, exit::usage, when::When};
+use crate::{condition::Condition, context::find_incident, exit::usage, when::When};
 
 /// A FIFO letter can spend 14 days in its source queue and 14 more in the dead-letter queue.
 const LONGEST_DAYS_UNARCHIVED: i32 = 29;
+const BLANK: &str = "it is blank, perhaps from an unset variable; give a value, or leave it out";
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Choosing letters")]
 pub struct FilterArgs {
     /// Letters of this incident; a unique start of its id is enough
-    #[arg(long, value_name = "ID", value_delimiter = ',')]
-    incident: Vec<String>,
+    #[arg(long, value_name = "ID")]
+    incident: Vec<Ids>,
     /// The letter with this message id
-    #[arg(long, value_name = "ID", value_delimiter = ',')]
-    message_id: Vec<String>,
+    #[arg(long, value_name = "ID")]
+    message_id: Vec<Ids>,
     /// Sent since: `2h`, a date or a timestamp, in UTC
     #[arg(long, value_name = "WHEN")]
     since: Option<When>,
@@ -31,11 +30,11 @@ pub struct FilterArgs {
     #[arg(long, value_name = "WHEN")]
     until: Option<When>,
     /// The body, the error or a text attribute matches this regular expression
-    #[arg(long, visible_alias = "regex", value_name = "REGEX")]
+    #[arg(long, visible_alias = "regex", value_name = "REGEX", value_parser = pattern)]
     grep: Option<Regex>,
-    /// The payload has this JSON path, or meets this condition: `$.total > 100`
+    /// The payload has this JSON path, or meets this condition: `$.total > 100`. If repeated, all must hold
     #[arg(long, visible_alias = "json-path", value_name = "PATH")]
-    path: Option<Condition>,
+    path: Vec<Condition>,
 }
 
 impl FilterArgs {
@@ -45,18 +44,30 @@ impl FilterArgs {
             && message_id.is_empty()
             && since.or(*until).is_none()
             && grep.is_none()
-            && path.is_none()
+            && path.is_empty()
     }
 
     pub fn names_incidents(&self) -> bool {
         !self.incident.is_empty()
     }
 
+    /// Refuses a `--grep` such as `a|` or `.*`, which needs no text to match and so narrows nothing.
+    pub fn require_selective_grep(&self) -> anyhow::Result<()> {
+        // The second text tells those from `^[^x]*$`, which also matches an empty one.
+        let printable: String = (' '..='~').collect();
+        match &self.grep {
+            Some(grep) if grep.is_match("") && grep.is_match(&printable) => Err(usage(format!(
+                "--grep `{grep}` matches even an empty text, so it would choose every letter; \
+                 correct it, or pass --all instead"
+            ))),
+            _ => Ok(()),
+        }
+    }
+
     pub fn resolve(self, ledgers: &[&Counts], now: Timestamp) -> anyhow::Result<Filter> {
         // An incident that has left the ledger still has letters, so a whole id needs no look-up.
         let resolve = |given: &String| {
             given
-                .trim()
                 .parse()
                 .or_else(|_| find_incident(given, ledgers.iter().copied()).map(|(_, id)| id))
         };
@@ -65,12 +76,17 @@ impl FilterArgs {
             return Err(usage("--since is not before --until, so no letter could match"));
         }
         Ok(Filter {
-            incidents: self.incident.iter().map(resolve).collect::<Result<_, _>>()?,
-            message_ids: self.message_id.iter().map(|id| id.trim().to_owned()).collect(),
+            incidents: self
+                .incident
+                .iter()
+                .flat_map(|ids| &ids.0)
+                .map(resolve)
+                .collect::<Result<_, _>>()?,
+            message_ids: self.message_id.into_iter().flat_map(|ids| ids.0).collect(),
             since,
             until,
             text: self.grep,
-            condition: self.path,
+            conditions: self.path,
         })
     }
 }
@@ -82,7 +98,7 @@ pub struct Filter {
     since: Option<Timestamp>,
     until: Option<Timestamp>,
     text: Option<Regex>,
-    condition: Option<Condition>,
+    conditions: Vec<Condition>,
 }
 
 impl Filter {
@@ -103,7 +119,7 @@ impl Filter {
             && self.since.is_none_or(|since| record.sent_at >= since)
             && self.until.is_none_or(|until| record.sent_at < until)
             && self.text.as_ref().is_none_or(has_text)
-            && self.condition.as_ref().is_none_or(|it| it.holds_for(record))
+            && self.conditions.iter().all(|condition| condition.holds_for(&record.letter()))
     }
 
     /// The partitions that can hold a match. An hour is added at each end, for clocks that differ.
@@ -119,30 +135,23 @@ impl Filter {
     }
 }
 
-/// A query on an array that holds the payload, since a JSON path can filter only children.
+/// Ids separated by commas. A stray comma is harmless, as long as there is an id.
 #[derive(Clone)]
-struct Condition(JsonPath);
+struct Ids(Vec<String>);
 
-impl FromStr for Condition {
+impl FromStr for Ids {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let steps = text.trim().trim_start_matches(['$', '@']).trim_start_matches('.');
-        let dots = match text.trim() {
-            _ if steps.starts_with('[') => "",
-            deep if deep.starts_with("$..") => "..",
-            _ => ".",
-        };
-        let parsed = JsonPath::parse(&format!("$[?@{dots}{steps}]"));
-        parsed.map(Self).map_err(|_| "expected a JSON path such as `$.currency`, or a condition such as `$.currency == \"EUR\"`")
+        let ids = text.split(',').map(str::trim).filter(|id| !id.is_empty());
+        let ids: Vec<_> = ids.map(str::to_owned).collect();
+        if ids.is_empty() { Err(BLANK) } else { Ok(Self(ids)) }
     }
 }
 
-impl Condition {
-    /// Of the body as it is, or of the payload inside its envelopes.
-    fn holds_for(&self, record: &Record<'_>) -> bool {
-        let holds = |json: Value| !self.0.query(&Value::Array(vec![json])).is_empty();
-        serde_json::from_str(&record.body).is_ok_and(holds)
-            || diagnosis::payload(&record.letter()).is_some_and(holds)
+fn pattern(text: &str) -> Result<Regex, String> {
+    if text.trim().is_empty() {
+        return Err(BLANK.to_owned());
     }
+    Regex::new(text).map_err(|error| error.to_string())
 }

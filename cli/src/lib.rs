@@ -1,6 +1,7 @@
 //! `dlo`: inspect, search and redrive dead letters.
 
 mod commands;
+mod condition;
 mod context;
 mod exit;
 mod filter;

@@ -3,6 +3,7 @@
 use std::{
     fmt::Write as _,
     io::{self, IsTerminal, Write},
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
     time::Duration,
 };
 
@@ -16,6 +17,39 @@ use crate::exit::{Exit, Refusal};
 const BOLD: Style = Style::new().bold();
 const CODE: Style = AnsiColor::Cyan.on_default();
 const ERROR: Style = AnsiColor::Red.on_default().bold();
+
+static IS_STDOUT_CLOSED: AtomicBool = AtomicBool::new(false);
+
+/// Standard output that drops what nobody reads any more, so that a command still finishes its work
+/// and exits with its own status.
+pub struct Stdout;
+
+impl Stdout {
+    /// For a command whose only work is to print, and which can therefore stop.
+    pub fn is_closed() -> bool {
+        IS_STDOUT_CLOSED.load(Relaxed)
+    }
+}
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        unless_closed(io::stdout().write_all(bytes)).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        unless_closed(io::stdout().flush())
+    }
+}
+
+fn unless_closed(written: io::Result<()>) -> io::Result<()> {
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+            IS_STDOUT_CLOSED.store(true, Relaxed);
+            Ok(())
+        }
+        written => written,
+    }
+}
 
 /// Spells out what a terminal would obey. The spelling is JSON's, so JSON stays the same value.
 pub fn inert(text: &str) -> String {
@@ -31,7 +65,7 @@ pub fn inert(text: &str) -> String {
 }
 
 pub fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
-    write_json(&mut io::stdout(), value)
+    write_json(&mut Stdout, value)
 }
 
 pub fn write_json(out: &mut impl Write, value: &impl serde::Serialize) -> anyhow::Result<()> {
@@ -39,7 +73,7 @@ pub fn write_json(out: &mut impl Write, value: &impl serde::Serialize) -> anyhow
 }
 
 pub fn print(text: &str) -> anyhow::Result<()> {
-    Ok(writeln!(io::stdout(), "{}", inert_lines(text))?)
+    Ok(writeln!(Stdout, "{}", inert_lines(text))?)
 }
 
 pub fn say(text: &str) {
@@ -58,7 +92,7 @@ fn inert_lines(text: &str) -> String {
 pub fn document(document: &Document) -> anyhow::Result<()> {
     let title = Terminal::strong(document.title.as_str());
     let blocks: Vec<_> = document.blocks.iter().map(|it: &Block| Terminal::block(it)).collect();
-    Ok(writeln!(anstream::stdout(), "{title}\n\n{}", blocks.join("\n\n"))?)
+    Ok(unless_closed(writeln!(anstream::stdout(), "{title}\n\n{}", blocks.join("\n\n")))?)
 }
 
 struct Terminal;

@@ -176,13 +176,24 @@ def test_a_canary_that_cannot_be_seen_is_inconclusive(make_office):
 
 
 def test_it_stops_when_too_many_come_back(office):
-    office.dead_letter(60)
-    with consumer(office.fail_everything):
+    office.dead_letter(100)
+    policy = json.dumps({"deadLetterTargetArn": office.arn, "maxReceiveCount": 3})
+    office.sqs.set_queue_attributes(
+        QueueUrl=office.source, Attributes={"RedrivePolicy": policy, "VisibilityTimeout": "1"}
+    )
+    attempts = []
+
+    def fail_slowly():
+        reply = office.sqs.receive_message(QueueUrl=office.source, MaxNumberOfMessages=10)
+        attempts.extend(message["MessageId"] for message in reply.get("Messages", []))
+
+    with consumer(fail_slowly):
         arguments = ["--yes", "--no-canary", "--rate", "5", "--max-returns", "2"]
         outcome = office.dlo_json("redrive", office.name, *arguments, status=5)["outcome"]
-    assert 2 < outcome["returned"] <= outcome["sent"] < 60
+    assert attempts.count(attempts[0]) == 3, "a letter comes back only after its retries"
+    assert 2 < outcome["returned"] <= outcome["sent"] <= 50
     office.fail_everything()
-    assert office.depth() == (60, 0)
+    assert office.depth() == (100, 0)
 
 
 @pytest.mark.parametrize("refused", ["PUT letters", "SendMessageBatch", "PUT actions"])

@@ -4,6 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from race import Race
 
 from harness.function import InvocationError
 from harness.serving import Response, wait_for
@@ -74,10 +75,12 @@ def test_a_kill_between_any_two_steps_loses_nothing(make_office, mode, fatal, oc
 def test_two_sweeps_at_once_count_each_letter_once(make_office, mode):
     office = make_office(mode=mode)
     ids = office.send_orders(60)
+    race = Race(office.proxy, "PUT counts", runs=2)
     with ThreadPoolExecutor() as pool:
         reports = list(pool.map(lambda _: office.sweep(), range(2)))
+    assert sorted(race.statuses) == [200, 412]
     assert sorted(report["new"] for report in reports) == [0, 60]
-    assert {report["reason"] for report in reports} <= {None, "another_sweep"}
+    assert {report["reason"] for report in reports} == {None, "another_sweep"}
     assert (office.archived_ids(), office.counted()) == (sorted(ids), 60)
 
 

@@ -22,12 +22,44 @@ NOT_IN_THE_TEMPLATE = {
     "DLO_CHAT_API_URL",
     "DLO_LOG_GROUP",
 }
+# Read while any function starts, or publishes a metric.
+READ_BY_ALL = {"DLO_SETTINGS", "DLO_STACK"}
+# With no list of queues, these two look at every ledger in the bucket.
+LEFT_UNSET = {function: {"DLO_QUEUES", "DLO_WATCH_TAGGED"} for function in ["Ticket", "Chat"]}
+
+
+def sources(*patterns):
+    files = (path for pattern in patterns for path in ROOT.glob(pattern))
+    return [path.read_text().split("#[cfg(test)]")[0] for path in files]
+
+
+def names_in(code):
+    return set(re.findall(r'"(DLO_[A-Z_]+)"', code))
 
 
 def named_in(*patterns):
-    files = (path for pattern in patterns for path in ROOT.glob(pattern))
-    code = "".join(path.read_text().split("#[cfg(test)]")[0] for path in files)
-    return set(re.findall(r'"(DLO_[A-Z_]+)"', code))
+    return names_in("".join(sources(*patterns)))
+
+
+def shared_readers():
+    """The code of each shared function that reads settings, under the text that calls it."""
+    readers = {}
+    for source in sources("shared/*/src/**/*.rs"):
+        for owner, block in re.findall(r"^impl(?:<.*?>)? (\w+)(.*?)^}", source, re.M | re.S):
+            for name, code in re.findall(r"fn (\w+)(.*?)^    }", block, re.M | re.S):
+                if owner == "Settings":
+                    readers[f"settings.{name}("] = code.replace("self", "settings")
+                elif "&mut Settings" in code:
+                    readers[f"{owner}::{name}("] = code
+    return readers
+
+
+def read_by(code, readers):
+    """The variables that `code` names, and those of the readers that it calls, however deep."""
+    joined = re.sub(r"\s+\.", ".", code)
+    called = [call for call in readers if call in joined]
+    others = {call: reader for call, reader in readers.items() if call not in called}
+    return names_in(code).union(*(read_by(readers[call], others) for call in called))
 
 
 def variables(function):
@@ -44,16 +76,22 @@ def statements(role):
 
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_each_function_is_given_what_it_reads_and_nothing_else(function):
-    bundled = named_in("shared/runtime/src/bundle.rs")
-    own = named_in(f"functions/{FUNCTIONS[function]}/src/**/*.rs")
-    shared = named_in("shared/runtime/src/*.rs", "shared/sweep/src/*.rs")
-    assert own - bundled - NOT_IN_THE_TEMPLATE <= variables(function) <= own | shared
-    assert shared - bundled - NOT_IN_THE_TEMPLATE <= set().union(*map(variables, FUNCTIONS))
+    own = "".join(sources(f"functions/{FUNCTIONS[function]}/src/**/*.rs"))
+    read = read_by(own, shared_readers()) | READ_BY_ALL
+    bundled = named_in("shared/*/src/**/bundle.rs") - READ_BY_ALL
+    left_out = bundled | NOT_IN_THE_TEMPLATE | LEFT_UNSET.get(function, set())
+    assert variables(function) == read - left_out
+
+
+def test_every_variable_that_shared_code_reads_is_given_to_some_function():
+    bundled = named_in("shared/*/src/**/bundle.rs")
+    given = set().union(*map(variables, FUNCTIONS))
+    assert named_in("shared/*/src/**/*.rs") - bundled - NOT_IN_THE_TEMPLATE <= given
 
 
 def test_every_parameter_and_variable_is_documented():
     docs = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
-    names = {*TEMPLATE["Parameters"], *named_in("functions/**/*.rs", "shared/*/src/*.rs")}
+    names = {*TEMPLATE["Parameters"], *named_in("functions/**/*.rs", "shared/*/src/**/*.rs")}
     assert {
         name for name in names if not re.search(rf"`(DLO_)?{name.removeprefix('DLO_')}`", docs)
     } == set()
@@ -85,7 +123,7 @@ def test_every_queue_topic_and_bucket_refuses_plain_http():
 
 
 def test_alarms_and_the_dashboard_use_metrics_that_are_published():
-    source = (ROOT / "shared/runtime/src/metrics.rs").read_text()
+    (source,) = sources("shared/*/src/**/metrics.rs")
     published = set(re.findall(r"^    (\w+),$", source, re.M))
     ours = [
         it["Properties"]

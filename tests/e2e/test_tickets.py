@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from markdown_it import MarkdownIt
+from race import Race
 
 from harness.function import InvocationError
 
@@ -42,8 +43,10 @@ def test_repeated_and_concurrent_runs_open_no_second_ticket(office, github):
     office.send_orders(2)
     office.send_orders(1, kind="OrderRefunded")
     office.sweep()
+    race = Race(office.proxy, "PUT tickets", runs=5)
     with ThreadPoolExecutor(5) as pool:
         list(pool.map(lambda _: office.run("open-ticket"), range(5)))
+    assert sorted(race.statuses) == [200, 412, 412, 412, 412]
     office.run("open-ticket")
     assert len(github.issues) == 2
 

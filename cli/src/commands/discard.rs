@@ -40,6 +40,7 @@ impl Discard {
         if self.all != self.filter.is_empty() {
             return Err(usage("choose letters, for example with --incident, or else pass --all"));
         }
+        self.filter.require_selective_grep()?;
         output::require_consent(self.consent.yes || self.consent.dry_run)?;
         let context = Context::new(global, Some(&self.queue)).await?;
         context.open(&self.queue).await?;

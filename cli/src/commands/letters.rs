@@ -1,6 +1,6 @@
 use std::{
     collections::HashSet,
-    io::{self, BufWriter, Write},
+    io::{BufWriter, Write},
 };
 
 use clap::Args;
@@ -60,6 +60,7 @@ impl Letters {
                 stream::iter(keys).map(|key| store.segment(key)).buffered(SEGMENTS_READ_AT_ONCE);
             let mut printed = HashSet::new();
             while left > 0
+                && !output::Stdout::is_closed()
                 && let Some(segment) = segments.next().await
             {
                 let records = segment?.into_iter().flatten();
@@ -105,7 +106,7 @@ fn print(
     mut is_wanted: impl FnMut(&Record<'_>) -> bool,
     left: &mut usize,
 ) -> anyhow::Result<Option<StoreError>> {
-    let (mut out, mut damage) = (BufWriter::new(io::stdout()), None);
+    let (mut out, mut damage) = (BufWriter::new(output::Stdout), None);
     for record in records {
         match record {
             Ok(record) if *left > 0 && is_wanted(&record) => {

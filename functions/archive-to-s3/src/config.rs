@@ -4,6 +4,10 @@ use dlo_sweep::Policy;
 
 use crate::{nudges::Targets, watchlist::Watchlist};
 
+/// Without these there is no telling what to archive, or where. A mistake in any other setting must
+/// not stop letters being archived.
+const ESSENTIAL: [&str; 3] = ["DLO_BUCKET", "DLO_QUEUES", "DLO_MODE"];
+
 pub struct Config {
     pub bucket: Bucket,
     pub(crate) watchlist: Watchlist,
@@ -11,6 +15,8 @@ pub struct Config {
     pub(crate) targets: Targets,
     /// Where to hand out sweeps, so that each queue has an invocation to itself.
     pub(crate) sweep_queue: Option<QueueRef>,
+    /// A sentence for each setting that is wrong, and was left at its default.
+    pub(crate) ignored_settings: Vec<String>,
 }
 
 impl Config {
@@ -31,9 +37,21 @@ impl Config {
         choices.may_drain |= policy.mode == Mode::Drain;
         policy.choices = Some(choices);
         if let Some(profile) = &mut policy.profile {
-            profile.ticket_queue_url = settings.text("DLO_TICKET_QUEUE_URL");
-            profile.chat_queue_url = settings.text("DLO_CHAT_QUEUE_URL");
+            profile.ticket_queue_url =
+                targets.tickets.as_ref().and(settings.text("DLO_TICKET_QUEUE_URL"));
+            profile.chat_queue_url = targets.chat.as_ref().and(settings.text("DLO_CHAT_QUEUE_URL"));
         }
-        settings.finish(|| Some(Self { bucket: bucket?, watchlist, policy, targets, sweep_queue }))
+        let mut ignored_settings = settings.tolerate_problems_except(&ESSENTIAL);
+        ignored_settings.extend_from_slice(&watchlist.clashes);
+        settings.finish(|| {
+            Some(Self {
+                bucket: bucket?,
+                watchlist,
+                policy,
+                targets,
+                sweep_queue,
+                ignored_settings,
+            })
+        })
     }
 }

@@ -5,6 +5,7 @@
 
 mod config;
 mod measures;
+mod namesakes;
 mod nudges;
 mod watchlist;
 
@@ -47,6 +48,8 @@ pub struct Report {
     pub handed_out: Vec<QueueName>,
     /// Why there may be watched queues that were not found.
     pub error: Option<String>,
+    /// Mistakes in the configuration that did not stop the sweep.
+    pub ignored_settings: Vec<String>,
 }
 
 pub struct Archiver {
@@ -69,6 +72,10 @@ impl Archiver {
 
     pub async fn handle(&self, tasks: Vec<Task>, run: Run) -> Result<Report, Failure> {
         let (mut report, mut measures) = (Report::default(), Measures::default());
+        report.ignored_settings.clone_from(&self.config.ignored_settings);
+        for problem in &report.ignored_settings {
+            warn!("ignored a setting: {problem}");
+        }
         let has = |event: Event| tasks.iter().any(|task| task.event == event);
         let is_for_all = has(Event::Everything) || has(Event::Schedule);
         let wanted = if is_for_all {
@@ -90,10 +97,10 @@ impl Archiver {
             let waiting = u32::try_from(wanted.len() - done).unwrap_or(u32::MAX);
             let share = run.at_most((run.remaining() / waiting).max(SHORTEST_SHARE));
             let swept = self.sweep(queue, &share).await;
-            self.note(swept, &mut report, &mut measures, &run);
+            self.note(swept, &mut report, &mut measures, &run).await;
         }
         if is_for_all || !wanted.is_empty() {
-            measures.publish(&report.queues, report.error.is_some(), &run);
+            measures.publish(&report, &run);
         }
         Ok(report)
     }
@@ -138,7 +145,7 @@ impl Archiver {
             if swept.report.skipped.is_some()
                 || swept.report.reason.is_some_and(|it| it != Reason::OutOfTime)
             {
-                self.note(swept, report, measures, run);
+                self.note(swept, report, measures, run).await;
             } else {
                 wanted.push(queue);
             }
@@ -166,16 +173,24 @@ impl Archiver {
         left
     }
 
-    fn note(
+    async fn note(
         &self,
         Swept { report: one, counts }: Swept,
         report: &mut Report,
         measures: &mut Measures,
         run: &Run,
     ) {
-        // A pattern such as `orders*` finds the source queue too, and lists a deleted one briefly.
-        let is_stray = matches!(one.reason, Some(Reason::LooksLikeSource | Reason::QueueMissing));
-        if is_stray && !self.config.watchlist.lists(&one.queue) {
+        let watchlist = &self.config.watchlist;
+        let is_stray = match one.reason {
+            // A pattern such as `orders*` finds the source queue too.
+            Some(Reason::LooksLikeSource) => {
+                !watchlist.was_asked_for(&one.queue, &self.sweeper.queues).await
+            }
+            // SQS goes on listing a deleted queue for a minute.
+            Some(Reason::QueueMissing) => !watchlist.lists(&one.queue),
+            _ => false,
+        };
+        if is_stray {
             return;
         }
         measures::log(&one);

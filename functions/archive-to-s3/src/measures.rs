@@ -45,7 +45,10 @@ impl Measures {
         self.oldest_seconds = self.oldest_seconds.max(age.unwrap_or(0));
     }
 
-    pub fn publish(&self, reports: &[Report], could_not_list: bool, run: &Run) {
+    pub fn publish(&self, invocation: &crate::Report, run: &Run) {
+        let (reports, could_not_list) = (&invocation.queues, invocation.error.is_some());
+        // Only a person can mend a setting, and this metric's alarm is what reaches one.
+        let is_misconfigured = !invocation.ignored_settings.is_empty();
         let count = |test: fn(&Report) -> bool| reports.iter().filter(|it| test(it)).count() as u64;
         let failed = count(|it| it.reason.is_some_and(Reason::is_failure));
         let values = [
@@ -65,7 +68,7 @@ impl Measures {
                 Metric::IncompleteSweeps,
                 count(|it| it.reason.is_some_and(|it| it != Reason::AnotherSweep)),
             ),
-            (Metric::FailedSweeps, failed + u64::from(could_not_list)),
+            (Metric::FailedSweeps, failed + u64::from(could_not_list || is_misconfigured)),
         ];
         metrics::publish(None, &values, run);
     }

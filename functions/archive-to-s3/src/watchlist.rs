@@ -12,6 +12,8 @@ use futures::{StreamExt, stream};
 use tracing::warn;
 use wildmatch::WildMatch;
 
+use crate::namesakes;
+
 pub const QUEUES_AT_ONCE: usize = 16;
 
 enum Entry {
@@ -39,6 +41,8 @@ pub struct Watchlist {
     takes_tagged: bool,
     /// The stack's own queues, whose names a pattern may match by chance.
     own: Vec<QueueName>,
+    /// A sentence for each listed queue that is not watched, because an earlier one has its name.
+    pub clashes: Vec<String>,
 }
 
 impl Watchlist {
@@ -48,6 +52,7 @@ impl Watchlist {
             patterns: Vec::new(),
             takes_tagged: settings.switch("DLO_WATCH_TAGGED"),
             own,
+            clashes: Vec::new(),
         };
         let entries: Vec<Entry> = settings.list("DLO_QUEUES");
         if entries.is_empty() && !watchlist.takes_tagged && !settings.has_problem_with("DLO_QUEUES")
@@ -57,7 +62,11 @@ impl Watchlist {
         for entry in entries {
             match entry {
                 Entry::Queue(queue) => {
-                    watchlist.listed.entry(queue.name().clone()).or_insert(queue);
+                    let first = watchlist
+                        .listed
+                        .entry(queue.name().clone())
+                        .or_insert_with(|| queue.clone());
+                    watchlist.clashes.extend(namesakes::clash(first, &queue));
                 }
                 Entry::Pattern(pattern) => watchlist.patterns.push(pattern),
             }
@@ -68,6 +77,19 @@ impl Watchlist {
     /// Whether the owner named it, rather than its being found.
     pub fn lists(&self, name: &QueueName) -> bool {
         self.listed.contains_key(name)
+    }
+
+    /// Whether a watched queue was asked for by name or by tag, and not just matched by a pattern.
+    pub async fn was_asked_for(&self, name: &QueueName, queues: &Queues) -> bool {
+        if self.lists(name) || !self.matches_pattern(name) {
+            return true;
+        }
+        let queue = QueueRef::Name(name.clone());
+        self.takes_tagged && queues.tags(&queue).await.is_ok_and(|tags| asks_to_be_watched(&tags))
+    }
+
+    fn matches_pattern(&self, name: &QueueName) -> bool {
+        self.patterns.iter().any(|pattern| WildMatch::new(pattern).matches(name.as_str()))
     }
 
     /// Every watched queue, and why there may be more.
@@ -110,10 +132,7 @@ impl Watchlist {
     }
 
     async fn takes(&self, queue: &QueueRef, queues: &Queues) -> Result<bool, AwsError> {
-        let is_match = self
-            .patterns
-            .iter()
-            .any(|pattern| WildMatch::new(pattern).matches(queue.name().as_str()));
+        let is_match = self.matches_pattern(queue.name());
         if is_match || !self.takes_tagged {
             return Ok(is_match && !self.own.contains(queue.name()));
         }

@@ -62,8 +62,9 @@ impl<P: Part> Claimant<'_, P> {
 
         let created =
             self.tracker.create(project, self.id, text.title.as_str(), &body, self.run).await;
-        let is_unsure =
-            created.as_ref().is_err_and(|error| error.recovery == Recovery::CheckIfDone);
+        let is_unsure = created
+            .as_ref()
+            .is_err_and(|error| matches!(error.recovery, Recovery::CheckIfDone { .. }));
         self.claim().attempt =
             is_unsure.then_some(Attempt { settled_at: self.run.now().plus(SEARCH_LAG), ..attempt });
         self.claim().ticket = created.as_ref().ok().cloned();

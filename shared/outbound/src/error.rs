@@ -15,7 +15,7 @@ pub enum Recovery {
     /// It had no effect, and the secret may have been rotated.
     RefreshSecret,
     /// It may have taken effect.
-    CheckIfDone,
+    CheckIfDone { after: Option<Duration> },
     /// It had no effect, and will not until a person changes something.
     GiveUp,
 }
@@ -36,7 +36,7 @@ impl SendError {
 
     pub fn retry_after(&self) -> Option<Duration> {
         match self.recovery {
-            Recovery::Retry { after } => after,
+            Recovery::Retry { after } | Recovery::CheckIfDone { after } => after,
             _ => None,
         }
     }
@@ -72,10 +72,10 @@ impl Recovery {
             403 if after.is_some() || body.contains("rate limit") => {
                 Self::Retry { after: after.or(Some(DEFAULT_RATE_LIMIT_WAIT)) }
             }
-            408 | 503 => Self::Retry { after },
             // A revoked webhook and a repository that the token cannot see both answer 404.
             401 | 403 | 404 => Self::RefreshSecret,
-            500.. => Self::CheckIfDone,
+            // A proxy answers 408 or 503 when it tires of waiting for a service that is still at work.
+            408 | 500.. => Self::CheckIfDone { after },
             _ => Self::GiveUp,
         }
     }
@@ -98,7 +98,7 @@ mod tests {
         let exhausted = [("x-ratelimit-remaining", "0"), ("x-ratelimit-reset", "1772357490")];
         assert_eq!(recovery(429, &[("retry-after", "1.5")], ""), wait(1_500));
         assert_eq!(
-            recovery(503, &[("retry-after", "Sun, 01 Mar 2026 09:30:07 GMT")], ""),
+            recovery(429, &[("retry-after", "Sun, 01 Mar 2026 09:30:07 GMT")], ""),
             wait(7_000)
         );
         assert_eq!(recovery(429, &[], r#"{"retry_after": 0.25}"#), wait(250));
@@ -109,8 +109,12 @@ mod tests {
     }
 
     #[test]
-    fn only_a_server_error_may_have_taken_effect() {
-        assert_eq!(recovery(502, &[], ""), Recovery::CheckIfDone);
+    fn only_a_server_error_or_a_timeout_may_have_taken_effect() {
+        for status in [408, 500, 502, 503, 504] {
+            assert_eq!(recovery(status, &[], ""), Recovery::CheckIfDone { after: None });
+        }
+        let after = Some(Duration::from_secs(7));
+        assert_eq!(recovery(503, &[("retry-after", "7")], ""), Recovery::CheckIfDone { after });
         assert_eq!(recovery(403, &[], "Resource not accessible"), Recovery::RefreshSecret);
         assert_eq!(recovery(422, &[], ""), Recovery::GiveUp);
     }

@@ -38,7 +38,7 @@ impl Reply {
         let reason =
             || format!("{} answered {} with something unexpected", self.service, self.status);
         serde_json::from_str(&self.body)
-            .map_err(|_| SendError::new(reason(), Recovery::CheckIfDone))
+            .map_err(|_| SendError::new(reason(), Recovery::CheckIfDone { after: None }))
     }
 }
 
@@ -104,7 +104,9 @@ impl Http {
             let backoff = (FIRST_PAUSE * 3u32.pow(attempt - 1)).mul_f64(0.5 + fastrand::f64());
             let pause = match error.recovery {
                 Recovery::Retry { after } => after.unwrap_or(backoff),
-                Recovery::CheckIfDone if repeat == Repeat::Harmless => backoff,
+                Recovery::CheckIfDone { after } if repeat == Repeat::Harmless => {
+                    after.unwrap_or(backoff)
+                }
                 Recovery::RefreshSecret => match self.secret.reload(run).await {
                     Ok(rotated) if rotated != credential => {
                         credential = rotated;
@@ -112,7 +114,7 @@ impl Http {
                     }
                     _ => return Err(error),
                 },
-                Recovery::CheckIfDone | Recovery::GiveUp => return Err(error),
+                Recovery::CheckIfDone { .. } | Recovery::GiveUp => return Err(error),
             };
             if pause + REQUEST_LEAST_TIME * 2 > run.remaining() {
                 return Err(error);
@@ -136,7 +138,7 @@ impl Http {
             let recovery = match &error {
                 error if error.is_builder() => Recovery::GiveUp,
                 error if error.is_connect() => Recovery::Retry { after: None },
-                _ => Recovery::CheckIfDone,
+                _ => Recovery::CheckIfDone { after: None },
             };
             let cause = credential.scrub(&root_cause(&error.without_url()));
             SendError::new(format!("{service} did not answer: {cause}"), recovery)

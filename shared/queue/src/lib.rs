@@ -1,5 +1,6 @@
 //! SQS: reading a dead-letter queue, and sending nudges.
 
+mod admission;
 mod api;
 mod batch;
 mod sdk;

@@ -19,6 +19,7 @@ use futures::{FutureExt, future::RemoteHandle};
 
 use crate::{
     Attributes, EntryError, EntryResults, Move, Outgoing, Receipt, Received, Receiving, Sqs,
+    admission::Admission,
 };
 
 #[async_trait]
@@ -44,11 +45,14 @@ impl Sqs for Client {
             .visibility_timeout(whole_seconds(hide_for))
             .message_system_attribute_names(MessageSystemAttributeName::All)
             .message_attribute_names("All");
-        on_worker(async {
+        let admission = Admission::default();
+        let request = request.customize().config_override(admission.config());
+        let letters = on_worker(async {
             let reply = request.send().await.map_err(AwsError::of("sqs:ReceiveMessage"))?;
             Ok(reply.messages.into_iter().flatten().filter_map(received).collect())
-        })
-        .boxed()
+        });
+        // The reply keeps its room until the caller takes the letters.
+        letters.inspect(move |_| drop(admission)).boxed()
     }
 
     async fn delete(&self, url: &str, receipts: &[&Receipt]) -> Result<EntryResults, AwsError> {

@@ -24,13 +24,22 @@ pub const BUNDLED: [&str; 15] = [
     "DLO_TRACKER_REOPEN_TRANSITION",
 ];
 
+#[derive(Debug, Default)]
+pub struct Bundle {
+    pub values: BTreeMap<String, String>,
+    /// A sentence for each part that was left out.
+    pub problems: Vec<String>,
+}
+
 /// Reads `NAME=value; NAME=value`, or a JSON object. The `DLO_` of each name may be left out.
-pub fn parse(text: &str) -> Result<BTreeMap<String, String>, String> {
+pub fn parse(text: &str) -> Bundle {
     // A value may hold a `;`, so only one that comes before another name ends it.
     static NAME: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?:^|[;\n])\s*([A-Za-z_-]{4,})\s*=").expect("the pattern is tested")
     });
     let text = text.trim();
+    let mut bundle = Bundle::default();
+    let wrong = |expected: &str| format!("`DLO_SETTINGS` is wrong; expected {expected}");
     let pairs: Vec<_> = if let Ok(Value::Object(fields)) = serde_json::from_str(text) {
         fields
             .into_iter()
@@ -41,7 +50,7 @@ pub fn parse(text: &str) -> Result<BTreeMap<String, String>, String> {
     } else {
         let mut values = NAME.split(text);
         if values.next().is_some_and(|before| !before.is_empty()) {
-            return Err("`NAME=value; NAME=value`, or a JSON object".to_owned());
+            bundle.problems.push(wrong("`NAME=value; NAME=value`, or a JSON object"));
         }
         NAME.captures_iter(text)
             .zip(values)
@@ -50,18 +59,18 @@ pub fn parse(text: &str) -> Result<BTreeMap<String, String>, String> {
             })
             .collect()
     };
-    let known = |(name, value): (String, String)| {
+    for (name, value) in pairs {
         let name = format!(
             "DLO_{}",
             name.to_ascii_uppercase().replace('-', "_").trim_start_matches("DLO_")
         );
         if BUNDLED.contains(&name.as_str()) {
-            Ok((name, value))
+            bundle.values.insert(name, value);
         } else {
-            Err(format!("no `{name}`, but any of {}", BUNDLED.join(", ")))
+            bundle.problems.push(wrong(&format!("no `{name}`, but any of {}", BUNDLED.join(", "))));
         }
-    };
-    pairs.into_iter().map(known).collect()
+    }
+    bundle
 }
 
 #[cfg(test)]
@@ -80,13 +89,21 @@ mod tests {
             "dlo_mask_keys = a;b\r\n\r\n tracker-fields={\"x\":1}\r\n",
             r#"{"DLO_MASK_KEYS": "a;b", "tracker_fields": {"x": 1}}"#,
         ] {
-            assert_eq!(parse(text).as_ref(), Ok(&expected), "{text}");
+            let Bundle { values, problems } = parse(text);
+            assert_eq!((&values, problems.len()), (&expected, 0), "{text}");
         }
     }
 
     #[test]
-    fn a_misspelt_or_privileged_name_is_refused() {
-        assert!(parse("MASK_KEY=a").unwrap_err().starts_with("no `DLO_MASK_KEY`"));
-        assert!(parse("MODE=drain").is_err() && parse("just words").is_err());
+    fn a_misspelt_or_privileged_name_is_refused_and_the_rest_are_kept() {
+        for (mistake, named) in [
+            ("MASK_KEY=a", "no `DLO_MASK_KEY`"),
+            ("MODE=drain", "no `DLO_MODE`"),
+            ("just words", "`NAME=value; NAME=value`"),
+        ] {
+            let Bundle { values, problems } = parse(&format!("{mistake}; KIND_PATHS=kind"));
+            assert_eq!(values, [("DLO_KIND_PATHS".into(), "kind".into())].into());
+            assert!(matches!(&problems[..], [problem] if problem.contains(named)), "{problems:?}");
+        }
     }
 }

@@ -6,7 +6,7 @@ use dlo_model::tags::Choices;
 
 use crate::Settings;
 
-/// A name, or an ARN.
+/// A name, or an ARN. Either may have the wildcards that IAM allows.
 pub struct LogGroup(pub String);
 
 impl FromStr for LogGroup {
@@ -14,7 +14,9 @@ impl FromStr for LogGroup {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let name = text.rsplit(":log-group:").next().unwrap_or(text).trim_end_matches(":*");
-        let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "._-/#".contains(c));
+        let is_whole_account = name.starts_with("arn:") && text.ends_with(":*");
+        let name = if is_whole_account { "*" } else { name };
+        let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "._-/#*?".contains(c));
         is_name.then(|| Self(name.to_owned())).ok_or("the name or ARN of a log group")
     }
 }
@@ -41,9 +43,10 @@ impl FromStr for Route {
 
 impl Settings<'_> {
     /// Those of `DLO_LOG_GROUP` and then `DLO_LOG_GROUPS`. The first is for queues with no tag.
+    /// One with a wildcard is left out, since it names no group that could be searched.
     pub fn log_groups(&mut self) -> Vec<String> {
         let groups = self.optional("DLO_LOG_GROUP").into_iter().chain(self.list("DLO_LOG_GROUPS"));
-        groups.map(|LogGroup(name)| name).collect()
+        groups.map(|LogGroup(name)| name).filter(|name| !name.contains(['*', '?'])).collect()
     }
 
     pub fn choices(&mut self) -> Choices {
@@ -67,6 +70,15 @@ impl Settings<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_wildcard_is_no_mistake_and_hides_no_other_group() {
+        let groups = "arn:aws:logs:r:1:log-group:/aws/lambda/*:*, arn:aws:logs:*:1:log-group:*, \
+                      arn:aws:logs:r:1:*, /ecs/pay-?, /ecs/orders";
+        let mut settings = Settings::new(|name| (name == "DLO_LOG_GROUPS").then(|| groups.into()));
+        let names = settings.log_groups();
+        assert_eq!(settings.finish(|| Some(names)).unwrap(), ["/ecs/orders"]);
+    }
 
     #[test]
     fn an_arn_goes_by_its_name() {

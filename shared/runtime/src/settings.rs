@@ -26,16 +26,9 @@ pub struct Settings<'a> {
 
 impl<'a> Settings<'a> {
     pub fn new(lookup: impl Fn(&str) -> Option<String> + 'a) -> Self {
-        let (bundled, problems) = match lookup("DLO_SETTINGS")
-            .filter(|it| !it.trim().is_empty())
-            .map(|it| crate::bundle::parse(&it))
-        {
-            Some(Err(expected)) => {
-                (BTreeMap::new(), vec![format!("`DLO_SETTINGS` is wrong; expected {expected}")])
-            }
-            parsed => (parsed.and_then(Result::ok).unwrap_or_default(), Vec::new()),
-        };
-        Self { lookup: Box::new(lookup), bundled, problems }
+        let bundle =
+            lookup("DLO_SETTINGS").map(|text| crate::bundle::parse(&text)).unwrap_or_default();
+        Self { lookup: Box::new(lookup), bundled: bundle.values, problems: bundle.problems }
     }
 
     pub fn from_env() -> Self {
@@ -85,6 +78,15 @@ impl<'a> Settings<'a> {
 
     pub fn problem(&mut self, problem: String) {
         self.problems.push(problem);
+    }
+
+    /// Takes the problems so far, so that they do not stop the start. If one is with an `essential`
+    /// setting, they all stay and are reported together.
+    pub fn tolerate_problems_except(&mut self, essential: &[&str]) -> Vec<String> {
+        if essential.iter().any(|name| self.has_problem_with(name)) {
+            return Vec::new();
+        }
+        std::mem::take(&mut self.problems)
     }
 
     /// `build` can use `?` on required settings: each missing one has left a problem.

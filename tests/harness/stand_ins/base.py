@@ -41,6 +41,8 @@ class StandIn(Server):
         self.refusals: deque[Response] = deque()
         # How many writes will take effect and go unanswered.
         self.answers_to_lose = 0
+        # What a proxy says in place of a lost answer. With None, the connection is dropped.
+        self.proxy_answer: Response | None = None
 
     def handle(self, request: Request) -> Response | None:
         with self._lock:
@@ -53,7 +55,7 @@ class StandIn(Server):
                 return refusal.response
             if self.answers_to_lose and request.method != "GET" and "/app/" not in request.path:
                 self.answers_to_lose -= 1
-                return None
+                return self.proxy_answer
             return response
 
     def act(self, request: Request) -> Response:

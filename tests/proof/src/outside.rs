@@ -67,7 +67,7 @@ impl Vendor {
         let result = effect(&mut self.outside.lock().unwrap());
         self.link.hazard().await;
         if is_lost {
-            Err(SendError::new("no answer came", Recovery::CheckIfDone))
+            Err(SendError::new("no answer came", Recovery::CheckIfDone { after: None }))
         } else {
             Ok(result)
         }

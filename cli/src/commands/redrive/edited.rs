@@ -1,6 +1,6 @@
 //! A file of letters that a person has edited, checked whole.
 
-use std::{collections::HashSet, fs, path::Path};
+use std::{collections::HashSet, fs::File, io::Read, path::Path};
 
 use anyhow::{Context as _, anyhow, bail};
 use dlo_model::{QueueArn, Record};
@@ -9,17 +9,24 @@ use serde_json::{Deserializer, Value};
 
 use crate::handling;
 
-const FILE_MAX_BYTES: u64 = 512 << 20;
+const FILE_MAX_MIB: u64 = 512;
 
 pub fn read(path: &Path, queue: &QueueArn) -> anyhow::Result<Vec<Record<'static>>> {
-    let text = || {
-        if fs::metadata(path)?.len() > FILE_MAX_BYTES {
-            bail!("it is over 512 MiB; split it");
-        }
-        String::from_utf8(fs::read(path)?).map_err(|_| anyhow!("it is not UTF-8; save it as that"))
-    };
-    let records = text().and_then(|text| parse(&text, queue));
+    let file = File::open(path).map_err(anyhow::Error::from);
+    let text = file.and_then(|file| read_text(file, FILE_MAX_MIB));
+    let records = text.and_then(|text| parse(&text, queue));
     records.with_context(|| format!("nothing was sent, because of {}", path.display()))
+}
+
+/// The limit is on what is read, because a pipe does not tell its size.
+fn read_text(source: impl Read, max_mib: u64) -> anyhow::Result<String> {
+    let mut bytes = Vec::new();
+    let mut limited = source.take((max_mib << 20) + 1);
+    limited.read_to_end(&mut bytes)?;
+    if limited.limit() == 0 {
+        bail!("it is over {max_mib} MiB; split it");
+    }
+    String::from_utf8(bytes).map_err(|_| anyhow!("it is not UTF-8; save it as that"))
 }
 
 /// JSON Lines, or what `jq` makes of them: indented values, or one array.
@@ -100,6 +107,13 @@ mod tests {
                 .collect();
             assert_eq!(ids, ["a", "b"]);
         }
+    }
+
+    #[test]
+    fn a_stream_with_no_end_is_read_only_up_to_the_limit() {
+        let endless = || std::io::repeat(b' ');
+        assert_eq!(read_text(endless(), 1).unwrap_err().to_string(), "it is over 1 MiB; split it");
+        assert_eq!(read_text(endless().take(1 << 20), 1).unwrap().len(), 1 << 20);
     }
 
     #[test]

@@ -7,6 +7,8 @@ use flate2::read::{GzDecoder, ZlibDecoder};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::json::count_nodes;
+
 pub const ENCODINGS: [&str; 2] = [BASE64, GZIP];
 const BASE64: &str = "base64";
 const GZIP: &str = "gzip";
@@ -71,11 +73,12 @@ impl Body<'_> {
 pub struct Decoder<'e> {
     pub envelopes: &'e mut Vec<&'static str>,
     pub inflatable_bytes: &'e mut u64,
+    pub parsable_nodes: &'e mut usize,
 }
 
 impl Decoder<'_> {
     pub fn text<'a>(&mut self, text: Cow<'a, str>) -> Body<'a> {
-        match parse(text) {
+        match self.parse(text) {
             Body::Text(Form::Text, text) => {
                 self.guess_base64(&text).unwrap_or(Body::Text(Form::Text, text))
             }
@@ -87,7 +90,7 @@ impl Decoder<'_> {
     pub fn base64(&mut self, text: String) -> Body<'static> {
         match BASE64_STANDARD.decode(text.trim()) {
             Ok(bytes) => self.bytes(bytes),
-            Err(_) => parse(text.into()),
+            Err(_) => self.parse(text.into()),
         }
     }
 
@@ -121,13 +124,22 @@ impl Decoder<'_> {
             None => {}
         }
         match String::from_utf8(bytes) {
-            Ok(text) if !text.bytes().any(|byte| byte < b'\t') => parse(text.into()),
+            Ok(text) if !text.bytes().any(|byte| byte < b'\t') => self.parse(text.into()),
             _ => Body::Unreadable(Form::Binary),
         }
     }
+
+    fn parse<'a>(&mut self, text: Cow<'a, str>) -> Body<'a> {
+        let nodes = count_nodes(text.trim_start_matches('\u{feff}'));
+        let Some(left) = self.parsable_nodes.checked_sub(nodes) else {
+            return Body::Unreadable(Form::Opaque);
+        };
+        *self.parsable_nodes = left;
+        classify(text)
+    }
 }
 
-fn parse(text: Cow<'_, str>) -> Body<'_> {
+fn classify(text: Cow<'_, str>) -> Body<'_> {
     let trimmed = text.trim_start_matches('\u{feff}').trim();
     let form = match (trimmed.as_bytes().first(), serde_json::from_str(trimmed)) {
         (_, Ok(json)) => return Body::Json(json),

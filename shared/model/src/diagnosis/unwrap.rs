@@ -7,6 +7,7 @@ use super::{
     body::{Body, Decoder, INFLATED_MAX_BYTES},
     envelopes::{self, Attributes, Inside, usual},
     findings::{Findings, Rank},
+    json::LETTER_MAX_NODES,
 };
 use crate::Letter;
 
@@ -14,8 +15,12 @@ const MAX_LAYERS: usize = 12;
 
 /// What the envelopes say, and the payload inside the last of them.
 pub fn unwrap<'l>(letter: &'l Letter, settings: &Diagnoser) -> (Findings, Body<'l>) {
-    let mut layers =
-        Layers { found: Findings::default(), settings, inflatable_bytes: INFLATED_MAX_BYTES };
+    let mut layers = Layers {
+        found: Findings::default(),
+        settings,
+        inflatable_bytes: INFLATED_MAX_BYTES,
+        parsable_nodes: LETTER_MAX_NODES,
+    };
     layers.found.trace(letter.system_attribute("AWSTraceHeader"));
     layers.read_attributes(&Attributes::of_letter(letter));
 
@@ -41,6 +46,7 @@ struct Layers<'s> {
     found: Findings,
     settings: &'s Diagnoser,
     inflatable_bytes: u64,
+    parsable_nodes: usize,
 }
 
 impl Layers<'_> {
@@ -48,6 +54,7 @@ impl Layers<'_> {
         Decoder {
             envelopes: &mut self.found.envelopes,
             inflatable_bytes: &mut self.inflatable_bytes,
+            parsable_nodes: &mut self.parsable_nodes,
         }
     }
 

@@ -60,8 +60,8 @@ impl GitHub {
         let reply = self.http.send(run, Repeat::Harmless, request).await.and_then(|it| it.json());
         // Whatever became of this call, the one that it was for has not been sent.
         reply.map_err(|error| match error.recovery {
-            Recovery::CheckIfDone => {
-                SendError { recovery: Recovery::Retry { after: None }, ..error }
+            Recovery::CheckIfDone { after } => {
+                SendError { recovery: Recovery::Retry { after }, ..error }
             }
             _ => SendError { status: None, ..error },
         })

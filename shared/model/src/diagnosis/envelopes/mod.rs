@@ -20,7 +20,7 @@ pub mod usual;
 
 use serde_json::Value;
 
-use super::{Form, findings::Findings};
+use super::{Form, findings::Findings, json::parse_detail};
 use crate::Letter;
 
 /// Each returns `None`, having changed nothing, unless the letter is in its envelope.
@@ -140,6 +140,6 @@ impl<'a> Attributes<'a> {
     }
 
     fn json(&self, name: &str) -> Option<Value> {
-        serde_json::from_str(self.get(name)?).ok()
+        parse_detail(self.get(name)?)
     }
 }

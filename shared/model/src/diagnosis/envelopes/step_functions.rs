@@ -3,7 +3,10 @@
 use serde_json::Value;
 
 use super::{Inside, usual};
-use crate::diagnosis::findings::{Findings, Rank};
+use crate::diagnosis::{
+    findings::{Findings, Rank},
+    json::parse_detail,
+};
 
 /// A `Catch` puts `Error` and `Cause` in place of its input, or under a key of it.
 pub fn open(json: &mut Value, found: &mut Findings) -> Option<Inside> {
@@ -20,7 +23,7 @@ pub fn read_status_change(detail: &Value, found: &mut Findings) -> Option<()> {
 }
 
 fn read_error(error: Option<&str>, cause: &Value, found: &mut Findings) {
-    let parsed = cause.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
+    let parsed = cause.as_str().and_then(parse_detail::<Value>);
     let inner = usual::error_in_object(parsed.as_ref().unwrap_or(cause));
     found.error(Rank::Declared, error, inner.as_deref().or(cause.as_str()));
 }

@@ -3,7 +3,10 @@
 use serde_json::Value;
 
 use super::Attributes;
-use crate::diagnosis::findings::{Findings, Rank};
+use crate::diagnosis::{
+    findings::{Findings, Rank},
+    json::parse_detail,
+};
 
 pub fn read(attributes: &Attributes<'_>, found: &mut Findings) -> Option<()> {
     let headers = attributes.json("X-Symfony-Messenger")?;
@@ -13,8 +16,7 @@ pub fn read(attributes: &Attributes<'_>, found: &mut Findings) -> Option<()> {
         .into_iter()
         .flatten()
         .find(|(name, _)| name.ends_with("ErrorDetailsStamp"));
-    let stamps =
-        stamps.and_then(|(_, text)| serde_json::from_str::<Vec<Value>>(text.as_str()?).ok());
+    let stamps = stamps.and_then(|(_, text)| parse_detail::<Vec<Value>>(text.as_str()?));
     if let Some(latest) = stamps.as_ref().and_then(|stamps| stamps.last()) {
         found.error(
             Rank::Declared,
