@@ -383,6 +383,7 @@ Resources:
         Rules:
           - {Id: letters, Status: Enabled, Prefix: letters/, ExpirationInDays: !Ref ArchiveDays, NoncurrentVersionExpiration: {NoncurrentDays: 1}}
           - {Id: actions, Status: Enabled, Prefix: actions/, ExpirationInDays: !Ref ArchiveDays, NoncurrentVersionExpiration: {NoncurrentDays: 1}}
+          # A current object of a ledger is in use however old it is, so only its writer deletes it.
           - {Id: old-ledger-versions, Status: Enabled, Prefix: ledgers/, ExpiredObjectDeleteMarker: true, NoncurrentVersionExpiration: {NoncurrentDays: 7}}
 
   ArchivePolicy:
@@ -665,12 +666,10 @@ Resources:
                   Resource: !Sub "arn:${AWS::Partition}:sqs:${AWS::Region}:${AWS::AccountId}:*"
                   Condition: {"Null": {"aws:ResourceTag/dlo:watch": "false"}}
                 - !Ref AWS::NoValue
-              - !If
-                - Adopts
-                - Effect: Allow
-                  Action: sqs:ListQueues
-                  Resource: "*"  # It takes no other.
-                - !Ref AWS::NoValue
+              # It finds queues to watch, and tells a deleted queue from one that is denied to us.
+              - Effect: Allow
+                Action: sqs:ListQueues
+                Resource: "*"  # It takes no other.
               - !If
                 - TakesTagged
                 - Effect: Allow
@@ -691,14 +690,25 @@ Resources:
                   - !If [HasTracker, !GetAtt TicketQueue.Arn, !Ref AWS::NoValue]
                   - !If [HasChat, !GetAtt ChatQueue.Arn, !Ref AWS::NoValue]
               - Effect: Allow
-                Action: [s3:GetObject, s3:PutObject]
+                Action: s3:GetObject
+                Resource:
+                  - !Sub ["arn:${AWS::Partition}:s3:::${B}/letters/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+                  - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+                  - !Sub ["arn:${AWS::Partition}:s3:::${B}/actions/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+              - Effect: Allow
+                Action: s3:PutObject
                 Resource:
                   - !Sub ["arn:${AWS::Partition}:s3:::${B}/letters/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
                   - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/counts.json", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
-                  - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/seen/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+                  - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/stack/format.json", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
               - Effect: Allow
-                Action: s3:GetObject
-                Resource: !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+                Action: [s3:PutObject, s3:DeleteObject]
+                Resource:
+                  - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/index/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+                  - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/catalog/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+                  - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/titles/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+                  - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/evidence/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+              # Version 1's pages, once their ledger is migrated.
               - Effect: Allow
                 Action: s3:DeleteObject
                 Resource: !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/seen/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
@@ -1024,7 +1034,14 @@ Resources:
               - !Sub ["arn:${AWS::Partition}:s3:::${B}/letters/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
               - !Sub ["arn:${AWS::Partition}:s3:::${B}/actions/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
               - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/counts.json*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
-              - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/seen/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+          - Effect: Allow
+            Action: [s3:PutObject, s3:DeleteObject]
+            Resource:
+              - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/index/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+              - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/catalog/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+              - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/titles/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+              - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/evidence/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+          # Version 1's pages, once their ledger is migrated.
           - Effect: Allow
             Action: s3:DeleteObject
             Resource: !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/seen/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
@@ -1169,7 +1186,7 @@ Resources:
   FailedSweepsAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A queue or the archive keeps refusing sweeps. The log of archive-to-s3 says which, and why.
+      AlarmDescription: A queue stays locked, or it or the archive keeps refusing sweeps. The log of archive-to-s3 says which, and why.
       Namespace: DeadLetterOffice
       Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
       MetricName: FailedSweeps
@@ -1283,6 +1300,47 @@ Resources:
             - {Name: message_attributes, Type: "array<struct<name:string,data_type:string,string_value:string,binary_value:string>>"}
             - {Name: body, Type: string}
 
+  # A page that has been replaced stays until its writer's turn ends, so a letter can have several
+  # rows. Names begin with the ledger's revision, and the row with the greatest "$path" is current.
+  IndexTable:
+    Type: AWS::Glue::Table
+    Condition: HasAthena
+    Properties:
+      CatalogId: !Ref AWS::AccountId
+      DatabaseName: !Ref Database
+      TableInput:
+        Name: letter_index
+        Description: Each letter's incident and status. Of a letter's rows, the one with the greatest "$path" is current.
+        TableType: EXTERNAL_TABLE
+        PartitionKeys: [{Name: queue, Type: string}]
+        Parameters:
+          projection.enabled: "true"
+          projection.queue.type: injected
+          storage.location.template: !Sub
+            - s3://${B}/ledgers/queue=${!queue}/index/
+            - B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]
+        StorageDescriptor:
+          Location: !Sub ["s3://${B}/ledgers/", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+          InputFormat: org.apache.hadoop.mapred.TextInputFormat
+          OutputFormat: org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat
+          SerdeInfo: {SerializationLibrary: org.apache.hive.hcatalog.data.JsonSerDe}
+          Columns:
+            - {Name: v, Type: int}
+            - {Name: message_id, Type: string}
+            - {Name: segment, Type: string}
+            - {Name: incident_id, Type: string}
+            - {Name: cause, Type: string}
+            - {Name: sent_at, Type: string}
+            - {Name: status, Type: string}
+            - {Name: place, Type: string}
+            - {Name: closed_at, Type: string}
+            - {Name: action, Type: bigint}
+            - {Name: sent_as, Type: string}
+            - {Name: previous_attempt, Type: string}
+            - {Name: is_assumed, Type: boolean}
+
+  # In each query, a letter that the index does not have yet keeps its first incident and has no
+  # status. An attempt that came back is not counted, since its return is.
   IncidentsQuery:
     Type: AWS::Athena::NamedQuery
     Condition: HasAthena
@@ -1290,10 +1348,17 @@ Resources:
       Name: !Sub "${AWS::StackName}: incidents of the week"
       Database: !Ref Database
       QueryString: |
-        SELECT incident_id, min(kind) AS kind, min(error) AS error, count(DISTINCT message_id) AS letters
-        FROM letters
+        WITH latest AS (
+          SELECT message_id, max_by(incident_id, "$path") AS incident_id, max_by(status, "$path") AS status
+          FROM letter_index WHERE queue = 'orders-dlq' GROUP BY 1
+        )
+        SELECT coalesce(latest.incident_id, letters.incident_id) AS incident_id, min(kind) AS kind, min(error) AS error,
+          count(DISTINCT letters.message_id) AS letters,
+          count(DISTINCT CASE WHEN status = 'open' THEN letters.message_id END) AS still_open
+        FROM letters LEFT JOIN latest ON letters.message_id = latest.message_id
         WHERE queue = 'orders-dlq' AND day >= cast(current_date - interval '7' day AS varchar)
-        GROUP BY 1 ORDER BY letters DESC
+          AND status IS DISTINCT FROM 'returned'
+        GROUP BY 1 ORDER BY 4 DESC
 
   HoursQuery:
     Type: AWS::Athena::NamedQuery
@@ -1302,9 +1367,16 @@ Resources:
       Name: !Sub "${AWS::StackName}: letters by hour"
       Database: !Ref Database
       QueryString: |
-        SELECT substr(sent_at, 1, 13) AS hour, count(DISTINCT message_id) AS letters
-        FROM letters
+        WITH latest AS (
+          SELECT message_id, max_by(incident_id, "$path") AS incident_id, max_by(status, "$path") AS status
+          FROM letter_index WHERE queue = 'orders-dlq' GROUP BY 1
+        )
+        SELECT substr(sent_at, 1, 13) AS hour,
+          count(DISTINCT letters.message_id) AS letters,
+          count(DISTINCT CASE WHEN status = 'open' THEN letters.message_id END) AS still_open
+        FROM letters LEFT JOIN latest ON letters.message_id = latest.message_id
         WHERE queue = 'orders-dlq' AND day >= cast(current_date - interval '7' day AS varchar)
+          AND status IS DISTINCT FROM 'returned'
         GROUP BY 1 ORDER BY 1
 
   SearchQuery:
@@ -1314,8 +1386,13 @@ Resources:
       Name: !Sub "${AWS::StackName}: search the bodies"
       Database: !Ref Database
       QueryString: |
-        SELECT DISTINCT message_id, sent_at, body
-        FROM letters
+        WITH latest AS (
+          SELECT message_id, max_by(incident_id, "$path") AS incident_id, max_by(status, "$path") AS status
+          FROM letter_index WHERE queue = 'orders-dlq' GROUP BY 1
+        )
+        SELECT DISTINCT letters.message_id, sent_at, body,
+          coalesce(latest.incident_id, letters.incident_id) AS incident_id, status
+        FROM letters LEFT JOIN latest ON letters.message_id = latest.message_id
         WHERE queue = 'orders-dlq' AND day >= cast(current_date - interval '7' day AS varchar)
           AND body LIKE '%ord-1003%'
 

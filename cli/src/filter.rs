@@ -1,17 +1,14 @@
-//! Choosing archived letters.
+//! The flags that choose letters.
 
 use std::str::FromStr;
 
 use clap::Args;
-use dlo_model::{DAY, HOUR, IncidentId, Moment, Record, ledger::Counts};
-use dlo_store::Days;
+use dlo_redrive::{Condition, Filter};
 use jiff::Timestamp;
 use regex::Regex;
 
-use crate::{condition::Condition, context::find_incident, exit::usage, when::When};
+use crate::{exit::usage, when::When};
 
-/// A FIFO letter can spend 14 days in its source queue and 14 more in the dead-letter queue.
-const LONGEST_DAYS_UNARCHIVED: i32 = 29;
 const BLANK: &str = "it is blank, perhaps from an unset variable; give a value, or leave it out";
 
 #[derive(Args, Default)]
@@ -47,10 +44,6 @@ impl FilterArgs {
             && path.is_empty()
     }
 
-    pub fn names_incidents(&self) -> bool {
-        !self.incident.is_empty()
-    }
-
     /// Refuses a `--grep` such as `a|` or `.*`, which needs no text to match and so narrows nothing.
     pub fn require_selective_grep(&self) -> anyhow::Result<()> {
         // The second text tells those from `^[^x]*$`, which also matches an empty one.
@@ -64,74 +57,20 @@ impl FilterArgs {
         }
     }
 
-    pub fn resolve(self, ledgers: &[&Counts], now: Timestamp) -> anyhow::Result<Filter> {
-        // An incident that has left the ledger still has letters, so a whole id needs no look-up.
-        let resolve = |given: &String| {
-            given
-                .parse()
-                .or_else(|_| find_incident(given, ledgers.iter().copied()).map(|(_, id)| id))
-        };
+    pub fn into_filter(self, now: Timestamp) -> anyhow::Result<Filter> {
         let (since, until) = (self.since.map(|it| it.start(now)), self.until.map(|it| it.end(now)));
         if since.zip(until).is_some_and(|(since, until)| since >= until) {
             return Err(usage("--since is not before --until, so no letter could match"));
         }
         Ok(Filter {
-            incidents: self
-                .incident
-                .iter()
-                .flat_map(|ids| &ids.0)
-                .map(resolve)
-                .collect::<Result<_, _>>()?,
-            message_ids: self.message_id.into_iter().flat_map(|ids| ids.0).collect(),
+            incidents: self.incident.into_iter().flat_map(|Ids(ids)| ids).collect(),
+            message_ids: self.message_id.into_iter().flat_map(|Ids(ids)| ids).collect(),
+            statuses: Vec::new(),
             since,
             until,
             text: self.grep,
             conditions: self.path,
         })
-    }
-}
-
-#[derive(Clone, Default)]
-pub struct Filter {
-    pub incidents: Vec<IncidentId>,
-    pub message_ids: Vec<String>,
-    since: Option<Timestamp>,
-    until: Option<Timestamp>,
-    text: Option<Regex>,
-    conditions: Vec<Condition>,
-}
-
-impl Filter {
-    pub fn matches(&self, record: &Record<'_>) -> bool {
-        let has_text = |regex: &Regex| {
-            let attributes = record
-                .message_attributes
-                .iter()
-                .filter_map(|it| str::from_utf8(it.value.as_bytes()).ok());
-            attributes
-                .chain(record.error.as_deref())
-                .chain([record.body.as_ref()])
-                .any(|text| regex.is_match(text))
-        };
-        (self.incidents.is_empty() || self.incidents.contains(&record.incident_id))
-            && (self.message_ids.is_empty()
-                || self.message_ids.iter().any(|id| id.eq_ignore_ascii_case(&record.message_id)))
-            && self.since.is_none_or(|since| record.sent_at >= since)
-            && self.until.is_none_or(|until| record.sent_at < until)
-            && self.text.as_ref().is_none_or(has_text)
-            && self.conditions.iter().all(|condition| condition.holds_for(&record.letter()))
-    }
-
-    /// The partitions that can hold a match. An hour is added at each end, for clocks that differ.
-    pub fn days(&self, counts: Option<&Counts>) -> Days {
-        let known: Vec<_> =
-            self.incidents.iter().filter_map(|id| counts?.incidents.get(id)).collect();
-        let known = if known.len() == self.incidents.len() { &known[..] } else { &[] };
-        let first = self.since.max(known.iter().map(|it| it.opened_at).min());
-        let by_sending = self.until.map(|until| until.plus(DAY * LONGEST_DAYS_UNARCHIVED));
-        let last =
-            by_sending.into_iter().chain(known.iter().map(|it| it.last_archived_at).max()).min();
-        Days { first: first.map(|it| it.plus(-HOUR)), last: last.map(|it| it.plus(HOUR)) }
     }
 }
 

@@ -1,10 +1,34 @@
+//! `dlo`: inspect, search and redrive dead letters.
+//!
+//! This crate holds arguments, prompts, tables and exit codes. The work is in `dlo-operations`.
+
+mod arguments;
+mod cli;
+mod commands;
+mod context;
+mod credentials;
+mod exit;
+mod failure;
+mod filter;
+mod interrupt;
+mod output;
+mod progress;
+mod table;
+mod when;
+
 use std::process::ExitCode;
 
 use clap::Parser;
+use mimalloc::{MiMalloc, sys::mi_option_purge_delay};
+
+/// With the system's allocator, a sixth of a sweep's CPU goes to allocating.
+#[global_allocator]
+static ALLOCATOR: MiMalloc = MiMalloc;
 
 /// Letters are diagnosed and compressed on this thread, while the workers speak to SQS.
 #[tokio::main(worker_threads = 2)]
 async fn main() -> ExitCode {
-    dlo_runtime::memory::release_eagerly();
-    dlo::Cli::parse().run().await
+    // This trades a twelfth more CPU for a fifth less memory. By default freed pages stay a second.
+    mimalloc::option_set(mi_option_purge_delay, 0);
+    cli::Cli::parse().run().await
 }

@@ -8,9 +8,11 @@ use std::{
 };
 
 use anstyle::{AnsiColor, Style};
-use dlo_model::document::{Block, Document, Markup};
-use dlo_sweep::Watch;
-use indicatif::{ProgressBar, ProgressStyle};
+use dlo_model::{
+    Safe,
+    document::{Block, Document, Markup},
+    human,
+};
 
 use crate::exit::{Exit, Refusal};
 
@@ -147,22 +149,6 @@ pub fn ask(question: &str) -> anyhow::Result<()> {
     }
 }
 
-/// It shows only on a terminal.
-pub fn bar(total: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("{bar:30} {human_pos}/{human_len} {eta} left");
-    ProgressBar::new(total).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
-}
-
-/// Shows how many letters `work` has met.
-pub async fn reading<T>(watch: &Watch, work: impl Future<Output = T>) -> T {
-    let (spinner, before) = (ProgressBar::new_spinner(), watch.letters());
-    let spin = async {
-        loop {
-            spinner.set_message(format!("Reading the queue: {} letters", watch.letters() - before));
-            tokio::time::sleep(Duration::from_millis(100)).await;
-        }
-    };
-    let done = tokio::select! { done = work => done, never = spin => never };
-    spinner.finish_and_clear();
-    done
+pub fn duration(duration: Duration) -> Safe {
+    human::duration(duration.try_into().unwrap_or(jiff::SignedDuration::MAX))
 }

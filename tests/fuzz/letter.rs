@@ -4,7 +4,7 @@
 use dlo_model::{
     examples::{self, NOW},
     mask::{Disclosure, Masker},
-    wording::Writer,
+    wording::Renderer,
 };
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
@@ -15,8 +15,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     ledger.tickets.incidents.entry(id).or_default().research.logged_error =
         dlo_model::diagnosis::from_log_line(error);
     let masker = Masker { disclosure: Disclosure::Masked, ..Masker::default() };
-    let ticket =
-        Writer { masker: &masker, bucket: "b", now: NOW }.case(&ledger, id).unwrap().ticket();
+    let ticket = Renderer { masker: &masker, bucket: "b", now: NOW }
+        .incident_view(&ledger, id)
+        .unwrap()
+        .ticket();
     assert!(!ticket.title.as_str().contains(char::is_control));
     // A ledger that cannot be read back would stop every later sweep.
     let stored = serde_json::to_string(&ledger.counts).unwrap();

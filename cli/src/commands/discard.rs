@@ -1,17 +1,14 @@
 use clap::Args;
-use dlo_model::{QueueRef, human};
-use dlo_sweep::Custody;
+use dlo_model::QueueRef;
+use dlo_redrive::{LetterSource, Operation, Request};
 
-use super::{
-    expect,
-    session::{self, Consent, Session},
-};
+use super::session::{self, Consent};
 use crate::{
-    Filter,
-    context::{Context, Global},
-    exit::{Exit, usage},
+    arguments::{Global, expect},
+    context::Context,
+    exit::Exit,
+    exit::usage,
     filter::FilterArgs,
-    handling::{Plan, Request, Source},
     output,
 };
 
@@ -43,27 +40,14 @@ impl Discard {
         self.filter.require_selective_grep()?;
         output::require_consent(self.consent.yes || self.consent.dry_run)?;
         let context = Context::new(global, Some(&self.queue)).await?;
-        context.open(&self.queue).await?;
         let request = Request {
-            by: context.person().await,
-            filter: Filter::default(),
+            operation: Operation::Discard,
+            source: LetterSource::Open,
+            filter: self.filter.into_filter(context.run.now())?,
             limit: self.limit,
-            source: Source::Open,
-            redrive: None,
         };
-        let session =
-            Session { context: &context, queue: &self.queue, request, consent: self.consent };
-        session.run(self.filter, describe).await
+        let operator = context.operator().await?;
+        let redriver = operator.redriver(operator.queue(&self.queue).await?, request);
+        session::run(&context, &redriver, self.consent).await
     }
-}
-
-fn describe(plan: &Plan, _: &Request, custody: &Custody) -> String {
-    let lines = [
-        format!("Discard {} in {}:", session::extent(plan), custody.facts.arn),
-        format!(
-            "  {} will be deleted from the queue. The archive keeps every one.",
-            human::number(plan.in_queue)
-        ),
-    ];
-    lines.into_iter().chain(session::caveats(plan)).collect::<Vec<_>>().join("\n")
 }

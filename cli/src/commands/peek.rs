@@ -1,23 +1,16 @@
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
-use async_trait::async_trait;
-use bytes::Bytes;
 use clap::Args;
-use dlo_model::{
-    Mode, QueueRef, human,
-    ledger::{Counts, Ledger},
-    wording::Writer,
-};
-use dlo_runtime::{Bucket, aws::AwsError};
-use dlo_store::{ETag, Object, Objects, Store};
-use dlo_sweep::{Policy, Sweeper, Urgency};
+use dlo_model::{QueueRef, human, wording::Renderer};
+use dlo_operations::{IncidentSummary, Peeked, peek};
 use serde_json::json;
 
-use super::{expect, sweep::conclude};
+use super::sweep::conclude;
 use crate::{
-    context::{Context, Global},
+    arguments::{Global, expect},
+    context::Context,
     exit::Exit,
-    output, table,
+    output, progress, table,
 };
 
 /// Group a live queue's letters into incidents, with no stack and no bucket
@@ -32,7 +25,7 @@ pub struct Peek {
     /// Show each incident in full
     #[arg(long)]
     full: bool,
-    /// Stop after this long. It is also the longest that a letter can stay hidden
+    /// Stop after this long
     #[arg(long, default_value = "2m", value_parser = super::sweep::timeout)]
     timeout: Duration,
 }
@@ -40,23 +33,17 @@ pub struct Peek {
 impl Peek {
     pub async fn run(self, global: Global) -> anyhow::Result<Exit> {
         let context = Context::new(global, Some(&self.queue)).await?;
-        context.open(&self.queue).await?;
         context.stop_on_interrupt();
-        let sweeper = Sweeper {
-            queues: context.queues.clone(),
-            store: Store::over(Arc::new(Nowhere), &Bucket(String::new())),
-            policy: Policy { mode: Mode::Keep, ..context.policy.clone() },
-            watch: context.watch.clone(),
-        };
-        let run = context.run.at_most(self.timeout);
-        let swept =
-            output::reading(&context.watch, sweeper.sweep(&self.queue, Urgency::Now, &run)).await;
+        let (policy, run) = (context.policy.clone(), context.run.at_most(self.timeout));
+        let spinner = progress::spinner(&context.progress);
+        let peeked =
+            peek(&context.queues, &self.queue, policy, context.progress.clone(), &run).await;
+        spinner.finish_and_clear();
+        let Peeked { report, ledger } = peeked?;
 
-        let ledger = swept.counts.map(|counts| Ledger::new(Counts { last_sweep: None, ..counts }));
-        let (rows, report) = (table::rows(ledger.as_slice()), &swept.report);
-        let writer = Writer { bucket: "", ..context.writer() };
+        let renderer = Renderer { bucket: "", ..context.renderer() };
+        let incidents = IncidentSummary::all(ledger.as_slice(), renderer);
         if context.json {
-            let incidents: Vec<_> = rows.iter().map(|row| row.json(writer)).collect();
             output::json(&json!({
                 "queue": report.queue,
                 "seen": report.seen,
@@ -66,40 +53,14 @@ impl Peek {
                 "incidents": incidents,
             }))?;
         } else if self.full {
-            for case in rows.iter().filter_map(|row| writer.case(row.ledger, row.id)) {
-                output::document(&case.ticket())?;
+            for view in incidents.iter().filter_map(|it| renderer.incident_view(it.ledger, it.id)) {
+                output::document(&view.ticket())?;
                 output::print("")?;
             }
         } else {
-            table::print(&rows, &context)?;
+            table::print(&incidents, renderer.now)?;
         }
         output::say(&format!("Saw {}, and deleted none.", human::count(report.seen, "letter")));
-        Ok(conclude(report))
-    }
-}
-
-/// A bucket that keeps nothing. It is safe only in `keep`, which deletes nothing.
-struct Nowhere;
-
-#[async_trait]
-impl Objects for Nowhere {
-    async fn get(&self, _: &str) -> Result<Option<Object>, AwsError> {
-        Ok(None)
-    }
-
-    async fn put(&self, _: &str, _: Bytes, _: Option<&ETag>) -> Result<ETag, AwsError> {
-        Ok(ETag(String::new()))
-    }
-
-    async fn list(&self, _: &str) -> Result<Vec<String>, AwsError> {
-        Ok(Vec::new())
-    }
-
-    async fn folders(&self, _: &str) -> Result<Vec<String>, AwsError> {
-        Ok(Vec::new())
-    }
-
-    async fn delete(&self, _: &[String]) -> Result<(), AwsError> {
-        Ok(())
+        Ok(conclude(&report))
     }
 }

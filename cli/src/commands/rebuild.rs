@@ -1,26 +1,26 @@
 use clap::Args;
 use dlo_model::{Mode, QueueRef, human};
+use dlo_operations::Rebuilt;
 use serde_json::json;
 
-use super::expect;
 use crate::{
-    context::{Context, Global},
+    arguments::{Global, expect},
+    context::Context,
     exit::Exit,
     output,
-    rebuild::rebuild,
 };
 
 /// Count a queue's incidents again from the archive, when its ledger is damaged
 ///
 /// Incidents keep their ids, and so their tickets. A damaged document is copied aside first.
 #[derive(Args)]
-#[command(after_help = "Example:\n  dlo rebuild orders-dlq --mode keep")]
+#[command(after_help = "Example:\n  dlo rebuild orders-dlq")]
 pub struct Rebuild {
     #[arg(value_parser = expect::<QueueRef>)]
     queue: QueueRef,
-    /// How the queue has been swept: `keep` or `drain`
+    /// For letters that the index has lost: were they kept or drained? [default: as in the last sweep]
     #[arg(long, env = "DLO_MODE", value_parser = expect::<Mode>)]
-    mode: Mode,
+    mode: Option<Mode>,
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
@@ -30,20 +30,22 @@ impl Rebuild {
     pub async fn run(self, global: Global) -> anyhow::Result<Exit> {
         output::require_consent(self.yes)?;
         let context = Context::new(global, Some(&self.queue)).await?;
-        let (store, (_, facts)) = (context.store()?, context.open(&self.queue).await?);
+        let operator = context.operator().await?;
+        let queue = operator.queue(&self.queue).await?;
         if !self.yes {
-            output::ask(&format!(
-                "Replace the counts of {} with new ones from the archive?",
-                facts.arn
-            ))?;
+            output::ask(&format!("Replace the counts of {queue} with new ones from the archive?"))?;
         }
-        let counts = rebuild(&store, &facts, self.mode, &context.run).await?;
-        let (letters, incidents) =
-            (counts.incidents.values().map(|it| it.letters).sum(), counts.incidents.len() as u64);
+        let Rebuilt { letters, incidents, assumed_statuses, mode, losses } =
+            operator.rebuild(&queue, self.mode).await?;
+        let losses: Vec<_> = losses.iter().map(ToString::to_string).collect();
         if context.json {
-            output::json(
-                &json!({"queue": self.queue.name(), "letters": letters, "incidents": incidents}),
-            )?;
+            output::json(&json!({
+                "queue": queue.name(),
+                "letters": letters,
+                "incidents": incidents,
+                "assumed_statuses": assumed_statuses,
+                "losses": losses,
+            }))?;
         } else {
             let (letters, incidents) =
                 (human::count(letters, "letter"), human::count(incidents, "incident"));
@@ -51,6 +53,16 @@ impl Rebuild {
                 "Counted {letters} in {incidents}. The next sweep finds out which are still in the queue."
             ))?;
         }
-        Ok(Exit::Done)
+        if assumed_statuses > 0 {
+            let letters = human::count(assumed_statuses, "letter");
+            let reading = if mode == Mode::Keep { "kept" } else { "drained" };
+            output::say(&format!(
+                "The index had no record of {letters}, now counted as {reading}. If that is wrong, run this again with --mode."
+            ));
+        }
+        for loss in &losses {
+            output::say(&format!("warning: {loss}"));
+        }
+        Ok(if losses.is_empty() { Exit::Done } else { Exit::Partial })
     }
 }

@@ -1,12 +1,12 @@
-use anyhow::Context as _;
 use clap::Args;
 use dlo_model::QueueRef;
+use dlo_operations::IncidentSummary;
 
-use super::expect;
 use crate::{
-    context::{Context, Global, find_incident},
+    arguments::{Global, expect},
+    context::Context,
     exit::Exit,
-    output, table,
+    output,
 };
 
 /// Show one incident in full
@@ -23,16 +23,11 @@ pub struct Show {
 impl Show {
     pub async fn run(self, global: Global) -> anyhow::Result<Exit> {
         let context = Context::new(global, self.queue.as_ref()).await?;
-        let ledgers = context.ledgers(self.queue.as_ref()).await?;
-        let (_, id) = find_incident(&self.id, ledgers.iter().map(|it| &it.counts))?;
-        let row = table::rows(&ledgers)
-            .into_iter()
-            .find(|row| row.id == id)
-            .context("it was just found")?;
+        let (ledger, id) = context.viewer()?.incident(&self.id, self.queue.as_ref()).await?;
         if context.json {
-            output::json(&row.json(context.writer()))?;
-        } else if let Some(case) = context.writer().case(row.ledger, id) {
-            output::document(&case.dossier())?;
+            output::json(&IncidentSummary::of(&ledger, id, context.renderer()))?;
+        } else if let Some(view) = context.renderer().incident_view(&ledger, id) {
+            output::document(&view.dossier())?;
         }
         Ok(Exit::Done)
     }

@@ -2,11 +2,11 @@ use std::time::Duration;
 
 use clap::Args;
 use dlo_model::{Mode, QueueRef, human, ledger::Reason};
-use dlo_sweep::{Report, Urgency};
+use dlo_sweep::Report;
 
-use super::expect;
 use crate::{
-    context::{Context, Global},
+    arguments::{Global, expect},
+    context::Context,
     exit::Exit,
     output, when,
 };
@@ -29,28 +29,10 @@ pub struct Sweep {
 impl Sweep {
     pub async fn run(self, global: Global) -> anyhow::Result<Exit> {
         let context = Context::new(global, Some(&self.queue)).await?;
-        let mut sweeper = context.sweeper()?;
-        sweeper.policy.mode = self.mode.unwrap_or(sweeper.policy.mode);
-        // These two fail with a remedy, which the sweep's own report would not give.
-        context.open(&self.queue).await?;
-        sweeper.store.ledger(self.queue.name()).await?;
+        let operator = context.operator().await?;
         context.stop_on_interrupt();
-
-        let (mut seen, mut new, mut deleted) = (0, 0, 0);
-        let report = loop {
-            let run = dlo_runtime::Run::begin(self.timeout);
-            let swept =
-                output::reading(&context.watch, sweeper.sweep(&self.queue, Urgency::Now, &run))
-                    .await;
-            if let Some(counts) = &swept.counts {
-                context.nudge(counts).await;
-            }
-            let pass = swept.report;
-            (seen, new, deleted) = (seen + pass.seen, new + pass.new, deleted + pass.deleted);
-            if pass.reason != Some(Reason::OutOfTime) || pass.deleted == 0 {
-                break Report { seen, new, deleted, ..pass };
-            }
-        };
+        let mode = self.mode.unwrap_or(context.policy.mode);
+        let report = operator.sweep(&self.queue, mode, self.timeout).await?;
         if context.json {
             output::json(&report)?;
         } else {

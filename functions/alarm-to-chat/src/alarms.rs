@@ -4,17 +4,18 @@ use std::time::Duration;
 
 use dlo_model::{alarm::Alarm, document::Document, wording::Backlog};
 use dlo_runtime::Run;
+use dlo_store::open_incidents;
 use tracing::warn;
 
 use crate::{
-    Announcer,
+    ChatHandler,
     services::{Routes, Service},
 };
 
 /// An outage of S3 must not hold an alarm up.
 const LEDGER_WAIT: Duration = Duration::from_secs(3);
 
-impl Announcer {
+impl ChatHandler {
     /// What to say, and where: a queue's alarm goes where its incidents do.
     pub(crate) async fn describe<'r>(
         &self,
@@ -27,13 +28,16 @@ impl Announcer {
             Backlog::Known(ledger) => routes.of(&ledger.counts.profile),
             Backlog::None | Backlog::Unreadable => routes.default.as_ref(),
         };
-        (service, self.writer(run).alarm(alarm, &backlog))
+        (service, self.renderer(run).alarm(alarm, &backlog))
     }
 
     async fn backlog(&self, alarm: &Alarm, run: &Run) -> Backlog {
         let Some(queue) = alarm.depth_of().next() else { return Backlog::None };
         let reading = run.at_most(LEDGER_WAIT.min(run.remaining() / 3));
-        match reading.limit(self.store.ledger(&queue)).await.unwrap_or_else(|late| Err(late.into()))
+        match reading
+            .limit(self.store.ledger(&queue, open_incidents))
+            .await
+            .unwrap_or_else(|late| Err(late.into()))
         {
             Ok(Some(ledger)) if alarm.could_watch(&ledger.counts.queue_arn) => {
                 Backlog::Known(ledger.into())

@@ -14,7 +14,9 @@ pub struct Config {
 
 impl Config {
     pub fn read(mut settings: Settings<'_>) -> Result<Self, BadSettings> {
-        let (bucket, watched, masker) = (settings.bucket(), settings.queues(), settings.masker());
+        let bucket = settings.bucket();
+        let watched = settings.queues();
+        let masker = settings.masker();
         let service = ServiceConfig::read(&mut settings);
         let has_tracker = settings.text("DLO_TRACKER").is_some();
         settings.finish(|| Some(Self { bucket: bucket?, watched, service, has_tracker, masker }))

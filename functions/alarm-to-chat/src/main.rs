@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
-use alarm_to_chat::{Announcer, Config};
-use dlo_runtime::{Settings, aws, lambda};
+use alarm_to_chat::{ChatHandler, Config};
+use dlo_runtime::{Settings, aws};
 use dlo_store::Store;
 
 #[tokio::main(flavor = "current_thread")]
@@ -10,7 +10,7 @@ async fn main() -> ExitCode {
         let config = Config::read(Settings::from_env())?;
         let aws = aws::loader().load().await;
         let routes = config.service.as_ref().map(|service| service.connect(&aws));
-        Ok(Announcer { store: Store::connect(&aws, &config.bucket), routes, config })
+        Ok(ChatHandler { store: Store::connect(&aws, &config.bucket), routes, config })
     };
-    lambda::serve(start, Announcer::handle).await
+    dlo_lambda::serve(start, ChatHandler::handle).await
 }

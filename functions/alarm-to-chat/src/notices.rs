@@ -1,4 +1,4 @@
-//! Posting what a ledger says chat has not heard.
+//! Posting the notices that a ledger says are due.
 //!
 //! Each post is recorded after it is made, so a crash between the two repeats it and never drops it.
 
@@ -6,23 +6,24 @@ use std::time::Duration;
 
 use dlo_model::{
     Moment, QueueName,
-    ledger::{Digest, Ledger, News},
-    plan::chat::{self as plan, Change, DIGEST_INTERVAL, Notice},
+    ledger::plan::chat::{self as plan, Change, DIGEST_INTERVAL, Notice},
+    ledger::{Digest, Ledger, News, keys::Scope},
 };
 use dlo_runtime::Run;
-use dlo_store::{Stack, StoreError};
+use dlo_store::{StoreError, no_incidents, open_incidents};
 use jiff::Timestamp;
 use tracing::warn;
 
 use crate::{
-    Announcer, Error,
+    ChatHandler,
+    error::Error,
     services::{Routes, Thread},
 };
 
 /// Kept back from the chat service, for recording what was posted.
 const RECORDING_TIME: Duration = Duration::from_secs(3);
 
-impl Announcer {
+impl ChatHandler {
     pub(crate) async fn announce(
         &self,
         routes: &Routes,
@@ -32,17 +33,27 @@ impl Announcer {
     ) -> Result<(), Error> {
         let due = |ledger: &Ledger| plan::due(ledger, self.config.has_tracker, run.now());
         let work = async {
-            let Some(stale) = self.store.ledger(queue).await?.filter(|it| !due(it).is_empty())
-            else {
+            let stale = self.store.ledger(queue, no_incidents).await?;
+            if stale.is_none_or(|ledger| due(&ledger).is_empty()) {
                 return Ok(());
+            }
+            let (lease, chat) = self.store.wait_for_lease(queue, run).await?;
+            // Read again under the lease, or old counts would be compared with newer notices.
+            let now = run.now();
+            let notices = |ledger: &Ledger| plan::due(ledger, self.config.has_tracker, now);
+            let mentioned =
+                |ledger: &Ledger| notices(ledger).iter().flat_map(Notice::incidents).collect();
+            let mut ledger = match self.store.ledger(queue, mentioned).await {
+                Ok(Some(ledger)) => Ledger { chat, ..ledger },
+                unread => {
+                    lease.release(&chat).await?;
+                    return Ok(unread.map(drop)?);
+                }
             };
-            let (mut lease, chat) = self.store.wait_for_lease(queue, run).await?;
-            // Read again under the lease, or old counts would be set against what chat heard since.
-            let mut ledger = Ledger { chat, ..self.store.ledger(queue).await?.unwrap_or(stale) };
             let posting = run.leaving(RECORDING_TIME.min(run.remaining() / 5));
 
             let mut outcome = Ok(());
-            for notice in due(&ledger) {
+            for notice in notices(&ledger) {
                 match self.post(routes, &ledger, &notice, &posting, posted).await {
                     Ok((thread, at)) => plan::record(&mut ledger, &notice, thread, at),
                     Err(error) => {
@@ -67,16 +78,18 @@ impl Announcer {
         run: &Run,
         posted: &mut u64,
     ) -> Result<(Option<String>, Timestamp), Error> {
-        let writer = self.writer(run);
+        let renderer = self.renderer(run);
         let (document, thread) = match notice {
             Notice::Digest => return Ok((None, self.digest(routes, run, posted).await?)),
-            Notice::Shortfall => (writer.shortfall_notice(ledger), None),
-            Notice::Summary(changes) => (writer.summary(ledger, changes), None),
+            Notice::Shortfall => (renderer.shortfall_notice(ledger), None),
+            Notice::Summary(changes) => (renderer.summary(ledger, changes), None),
             Notice::About(id, change) => {
-                let Some(case) = writer.case(ledger, *id) else { return Ok((None, run.now())) };
-                let first = ledger.chat.incidents.get(id).and_then(|told| told.thread.as_deref());
+                let Some(view) = renderer.incident_view(ledger, *id) else {
+                    return Ok((None, run.now()));
+                };
+                let first = ledger.chat.incidents.get(id).and_then(|state| state.thread.as_deref());
                 (
-                    case.notice(change),
+                    view.notice(change),
                     first
                         .filter(|_| *change != Change::New)
                         .map(|id| Thread { id, is_urgent: is_urgent(change) }),
@@ -95,16 +108,17 @@ impl Announcer {
         run: &Run,
         posted: &mut u64,
     ) -> Result<Timestamp, Error> {
-        let (mut lease, mut digest) = self.store.wait_for_lease::<Digest>(&Stack, run).await?;
+        let (lease, mut digest) = self.store.wait_for_lease::<Digest>(Scope::Stack, run).await?;
         let outcome = async {
             if let Some(at) = digest.posted_at.filter(|at| run.now() < at.plus(DIGEST_INTERVAL)) {
                 return Ok(at);
             }
-            let (ledgers, errors) = self.store.ledgers(self.store.queues().await?).await;
+            let (ledgers, errors) =
+                self.store.ledgers(self.store.queues().await?, open_incidents).await;
             for error in errors {
                 warn!(%error, "a queue is missing from the digest");
             }
-            routes.default.post(&self.writer(run).digest(&ledgers), None, run).await?;
+            routes.default.post(&self.renderer(run).digest(&ledgers), None, run).await?;
             *posted += 1;
             Ok(run.now())
         };
@@ -120,7 +134,7 @@ fn is_urgent(change: &Change) -> bool {
         Change::New | Change::Ticketed => false,
         Change::Back | Change::Surged { .. } => true,
         Change::News(news) => {
-            news.iter().any(|it| matches!(it, News::Grew { .. } | News::Expiring))
+            news.iter().any(|it| matches!(it, News::Grew { .. } | News::Expiring | News::Aging))
         }
     }
 }

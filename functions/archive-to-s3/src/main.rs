@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use archive_to_s3::{Archiver, Config};
 use dlo_queue::Queues;
-use dlo_runtime::{Settings, aws, lambda};
+use dlo_runtime::{Settings, aws};
 use dlo_store::Store;
 
 /// One thread: the function has less than a core, and a second thread would only add to its CPU.
@@ -13,5 +13,5 @@ async fn main() -> ExitCode {
         let aws = aws::loader().load().await;
         Ok(Archiver::new(Queues::connect(&aws), Store::connect(&aws, &config.bucket), config))
     };
-    lambda::serve(start, Archiver::handle).await
+    dlo_lambda::serve(start, Archiver::handle).await
 }

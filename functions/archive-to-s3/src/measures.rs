@@ -1,12 +1,15 @@
 //! The metrics and the log line that come of a sweep.
 
-use dlo_model::ledger::{Counts, Reason};
-use dlo_runtime::{
-    Run,
-    metrics::{self, Metric},
-};
+use std::time::Duration;
+
+use dlo_lambda::metrics::{self, Metric};
+use dlo_model::ledger::{Counts, Incident, Reason};
+use dlo_runtime::Run;
 use dlo_sweep::Report;
 use tracing::{info, warn};
+
+/// A holder that has kept sweeps out for this long is stuck, and letters go unarchived.
+const LOCKED_TOO_LONG: Duration = Duration::from_mins(15);
 
 pub fn log(report: &Report) {
     let Report { queue, seen, new, deleted, left, complete, detail, ignored_tags, .. } = report;
@@ -33,37 +36,37 @@ pub struct Measures {
 
 impl Measures {
     pub fn add(&mut self, counts: &Counts, run: &Run) {
-        let (open, now) = (counts.open_letters(), run.now());
+        let open = counts.open_letters();
+        let now = run.now();
         if open > 0 {
             metrics::publish(Some(counts.queue_arn.name()), &[(Metric::OpenLetters, open)], run);
         }
         // Someone has looked at a muted incident, so it is not stalled.
         let unmuted = counts.incidents.values().filter(|it| it.mute_at(now).is_none());
-        let oldest = unmuted.filter_map(dlo_model::Incident::oldest_open_sent_at).min();
+        let oldest = unmuted.filter_map(Incident::oldest_open_sent_at).min();
         let age = oldest.and_then(|at| now.duration_since(at).as_secs().try_into().ok());
         self.open += open;
         self.oldest_seconds = self.oldest_seconds.max(age.unwrap_or(0));
     }
 
-    pub fn publish(&self, invocation: &crate::Report, run: &Run) {
-        let (reports, could_not_list) = (&invocation.queues, invocation.error.is_some());
+    pub fn publish(&self, invocation: &crate::report::Report, run: &Run) {
+        let reports = &invocation.queues;
+        let could_not_list = invocation.error.is_some();
         // Only a person can mend a setting, and this metric's alarm is what reaches one.
         let is_misconfigured = !invocation.ignored_settings.is_empty();
         let count = |test: fn(&Report) -> bool| reports.iter().filter(|it| test(it)).count() as u64;
-        let failed = count(|it| it.reason.is_some_and(Reason::is_failure));
+        let failed = count(has_failed);
+        let finished = if reports.is_empty() {
+            // A stack with nothing to watch yet is alive too.
+            u64::from(!could_not_list)
+        } else {
+            count(|it| !has_failed(it) && it.reason != Some(Reason::AnotherSweep))
+        };
         let values = [
             (Metric::LettersArchived, reports.iter().map(|it| it.new).sum()),
             (Metric::OpenLetters, self.open),
             (Metric::OldestLetterAge, self.oldest_seconds),
-            // A stack with nothing to watch yet is alive too.
-            (
-                Metric::FinishedSweeps,
-                if reports.is_empty() {
-                    u64::from(!could_not_list)
-                } else {
-                    reports.len() as u64 - failed
-                },
-            ),
+            (Metric::FinishedSweeps, finished),
             (
                 Metric::IncompleteSweeps,
                 count(|it| it.reason.is_some_and(|it| it != Reason::AnotherSweep)),
@@ -72,4 +75,9 @@ impl Measures {
         ];
         metrics::publish(None, &values, run);
     }
+}
+
+fn has_failed(report: &Report) -> bool {
+    report.reason.is_some_and(Reason::is_failure)
+        || report.locked_for.is_some_and(|time| time > LOCKED_TOO_LONG)
 }

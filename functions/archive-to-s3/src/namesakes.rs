@@ -4,7 +4,8 @@ use dlo_model::QueueRef;
 
 /// A sentence about `later`, if it is another queue than `first` and not just another spelling.
 pub fn clash(first: &QueueRef, later: &QueueRef) -> Option<String> {
-    let (watched, ignored) = (Place::of(first)?, Place::of(later)?);
+    let watched = Place::of(first)?;
+    let ignored = Place::of(later)?;
     let regions = watched.region.zip(ignored.region);
     let is_another = watched.account != ignored.account || regions.is_some_and(|(a, b)| a != b);
     is_another.then(|| {

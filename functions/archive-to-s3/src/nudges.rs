@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use dlo_lambda::metrics;
 use dlo_model::{
     Moment, QueueRef,
+    ledger::plan::{self, chat::TICKET_WAIT},
     ledger::{Counts, Ledger},
-    plan::{self, chat::TICKET_WAIT},
 };
-use dlo_runtime::{Run, metrics};
+use dlo_runtime::Run;
 use dlo_sweep::Sweeper;
 use jiff::{SignedDuration, Timestamp};
 use tracing::warn;
@@ -20,12 +21,12 @@ pub struct Targets {
 impl Targets {
     /// A nudge that fails is made up for by the next sweep, which nudges while anything is due.
     pub async fn nudge(&self, sweeper: &Sweeper, counts: Counts, run: &Run) {
-        let has_nothing_to_say = counts.incidents.is_empty() && counts.shortfall().is_none();
+        let has_nothing_to_say = !counts.has_incidents() && counts.shortfall().is_none();
         if has_nothing_to_say || (self.tickets.is_none() && self.chat.is_none()) {
             return;
         }
         let queue = counts.queue_arn.name().clone();
-        let delays = match sweeper.store.ledger_with(counts).await {
+        let delays = match sweeper.store.ledger_without_text(counts).await {
             Ok(ledger) => self.delays(&ledger, run.now()),
             Err(error) => {
                 warn!(%queue, %error, "could not tell what is due, so nudged regardless");

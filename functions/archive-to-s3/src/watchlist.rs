@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, str::FromStr};
 
-use dlo_model::{QueueName, QueueRef, tags::asks_to_be_watched};
+use dlo_model::{QueueName, QueueRef, ledger::tags::asks_to_be_watched};
 use dlo_queue::Queues;
 use dlo_runtime::{
     Settings,
@@ -110,7 +110,9 @@ impl Watchlist {
             .buffered(QUEUES_AT_ONCE);
         while let Some((is_watched, queue)) = checks.next().await {
             match is_watched {
-                Ok(true) => drop(all.insert(queue.name().clone(), queue)),
+                Ok(true) => {
+                    all.insert(queue.name().clone(), queue);
+                }
                 Ok(false) => {}
                 Err(error) => failure = Some(error),
             }

@@ -80,8 +80,8 @@ mod tests {
 
     #[test]
     fn our_text_is_found_among_notes_and_through_crlf_but_not_once_edited() {
-        let (section, new) =
-            (Body::of_text("3 letters\n\n- a").section(false), Body::of_text("9 letters"));
+        let section = Body::of_text("3 letters\n\n- a").section(false);
+        let new = Body::of_text("9 letters");
         let mut annotated =
             Body::of_text("Ours!\r\n\r\n3 letters \r\n\r\n\r\n- a\r\n\r\nFix is out");
         assert!(annotated.replace(section, &new));

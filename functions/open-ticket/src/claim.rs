@@ -6,7 +6,7 @@
 use dlo_model::{
     IncidentId, Moment,
     document::Document,
-    ledger::{Attempt, Claim, Part, Ticket},
+    ledger::{Attempt, Claim, LedgerDocument, Ticket},
 };
 use dlo_outbound::Recovery;
 use dlo_runtime::Run;
@@ -21,14 +21,14 @@ const SEARCH_LAG: SignedDuration = SignedDuration::from_secs(90);
 /// A claim inside a leased document.
 pub(crate) struct Claimant<'a, P> {
     pub tracker: &'a dyn Tracker,
-    pub lease: &'a mut Lease<P>,
+    pub lease: &'a Lease<P>,
     pub document: &'a mut P,
     pub claim: fn(&mut P, IncidentId) -> &mut Claim,
     pub id: IncidentId,
     pub run: &'a Run,
 }
 
-impl<P: Part> Claimant<'_, P> {
+impl<P: LedgerDocument> Claimant<'_, P> {
     fn claim(&mut self) -> &mut Claim {
         (self.claim)(self.document, self.id)
     }
@@ -44,7 +44,8 @@ impl<P: Part> Claimant<'_, P> {
         if ticket.is_none() && looked_at < attempt.settled_at {
             return Err(Error::Unsettled(self.id, attempt.settled_at));
         }
-        (self.claim().ticket, self.claim().attempt) = (ticket.clone(), None);
+        self.claim().ticket.clone_from(&ticket);
+        self.claim().attempt = None;
         Ok(ticket)
     }
 

@@ -17,7 +17,9 @@ pub struct Config {
 
 impl Config {
     pub fn read(mut settings: Settings<'_>) -> Result<Self, BadSettings> {
-        let (bucket, watched, masker) = (settings.bucket(), settings.queues(), settings.masker());
+        let bucket = settings.bucket();
+        let watched = settings.queues();
+        let masker = settings.masker();
         let tracker = TrackerConfig::read(&mut settings);
         let chat_queue = settings.optional("DLO_CHAT_QUEUE_URL");
         let may_close = settings.switch("DLO_TRACKER_CLOSE");

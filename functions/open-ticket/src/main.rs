@@ -1,16 +1,16 @@
 use std::process::ExitCode;
 
 use dlo_queue::Queues;
-use dlo_runtime::{Settings, aws, lambda};
+use dlo_runtime::{Settings, aws};
 use dlo_store::Store;
-use open_ticket::{Config, Desk};
+use open_ticket::{Config, TicketHandler};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     let start = async || {
         let config = Config::read(Settings::from_env())?;
         let aws = aws::loader().load().await;
-        Ok(Desk {
+        Ok(TicketHandler {
             tracker: config.tracker.as_ref().map(|it| it.connect(&aws)),
             logs: Some(aws_sdk_cloudwatchlogs::Client::new(&aws)),
             queues: Queues::connect(&aws),
@@ -18,5 +18,5 @@ async fn main() -> ExitCode {
             config,
         })
     };
-    lambda::serve(start, Desk::handle).await
+    dlo_lambda::serve(start, TicketHandler::handle).await
 }

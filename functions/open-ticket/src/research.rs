@@ -3,16 +3,15 @@
 use std::time::Duration;
 
 use dlo_model::{
-    Incident, QueueRef, diagnosis,
-    evidence::Example,
-    ledger::{Profile, Research},
+    IncidentId, QueueArn, QueueRef, diagnosis,
+    ledger::{Example, Incident, Ledger, Research, SourceSettings},
     links,
     mask::Disclosure,
 };
 use dlo_runtime::{Run, aws::AwsError};
 use futures::future::join_all;
 
-use crate::Desk;
+use crate::TicketHandler;
 
 const LONGEST_SEARCH: Duration = Duration::from_secs(4);
 /// A page can be empty, when its share of the log has no match.
@@ -20,22 +19,19 @@ const PAGES_PER_ID: usize = 3;
 const EVENTS_PER_PAGE: i32 = 25;
 const CLOCK_SKEW_MS: i64 = 60_000;
 
-impl Desk {
-    pub(crate) async fn research(
-        &self,
-        profile: &Profile,
-        incident: &Incident,
-        run: &Run,
-    ) -> Research {
+impl TicketHandler {
+    pub(crate) async fn research(&self, ledger: &Ledger, id: IncidentId, run: &Run) -> Research {
+        let Some(incident) = ledger.counts.incidents.get(&id) else { return Research::default() };
+        let description = ledger.details.descriptions.get(&id);
+        let source_queue = description.and_then(|it| it.source_queue_arn.as_ref());
+        let examples = ledger.details.evidence.get(&id).map_or(&[][..], |it| &it.examples);
+
         let run = run.at_most(LONGEST_SEARCH.min(run.remaining() / 4));
-        let tagged = profile.log_group.as_ref().filter(|it| self.config.log_groups.contains(it));
+        let tagged = ledger.counts.profile.log_group.as_ref();
+        let tagged = tagged.filter(|it| self.config.log_groups.contains(it));
         let log_group =
             tagged.or(self.config.log_groups.first()).filter(|_| !incident.is_drill()).cloned();
 
-        let source = async {
-            let arn = QueueRef::Arn(incident.source_queue_arn.clone()?);
-            Some(run.limit(self.queues.open(&arn)).await.ok()?.ok()?.1.into())
-        };
         let searches = async {
             let may_read = self.config.masker.disclosure > Disclosure::None;
             let Some((logs, group)) =
@@ -43,19 +39,26 @@ impl Desk {
             else {
                 return Vec::new();
             };
-            let within_time = async |it| {
-                let found = run.limit(search(logs, group, it, incident)).await;
+            let within_time = async |example| {
+                let found = run.limit(search(logs, group, example, incident, source_queue)).await;
                 found.map_err(|late| late.to_string())?.map_err(|error| error.code)
             };
-            join_all(incident.evidence.examples.iter().map(within_time)).await
+            join_all(examples.iter().map(within_time)).await
         };
-        let (source, searches) = tokio::join!(source, searches);
+        let (source, searches) = tokio::join!(self.source_settings(source_queue, &run), searches);
         Research {
             logged_error: searches.iter().flatten().flatten().next().cloned(),
             log_failure: searches.into_iter().find_map(Result::err),
             log_group,
             source,
         }
+    }
+
+    /// Nothing, if the queue is not known, is closed to us or does not answer in time.
+    async fn source_settings(&self, queue: Option<&QueueArn>, run: &Run) -> Option<SourceSettings> {
+        let queue = QueueRef::Arn(queue?.clone());
+        let Ok(Ok((_, facts))) = run.limit(self.queues.open(&queue)).await else { return None };
+        Some(facts.into())
     }
 }
 
@@ -65,9 +68,10 @@ async fn search(
     group: &str,
     letter: &Example,
     incident: &Incident,
+    source_queue: Option<&QueueArn>,
 ) -> Result<Option<String>, AwsError> {
     // A FIFO letter may be dated by its move, which came after every attempt.
-    let is_fifo = incident.source_queue_arn.as_ref().is_some_and(|it| it.name().is_fifo());
+    let is_fifo = source_queue.is_some_and(|it| it.name().is_fifo());
     let lead_ms =
         if is_fifo || letter.request_id.is_some() { 360 * CLOCK_SKEW_MS } else { CLOCK_SKEW_MS };
     let request = (logs.filter_log_events().log_group_name(group))

@@ -22,7 +22,8 @@ fn main() {
         ("inside SNS", orders.iter().map(|it| examples::letter(&in_sns(it).to_string())).collect()),
     ];
 
-    let (diagnoser, queue) = (Diagnoser::default(), examples::queue());
+    let diagnoser = Diagnoser::default();
+    let queue = examples::queue();
     println!(
         "Orders of {} bytes on average",
         orders.iter().map(String::len).sum::<usize>() / orders.len()

@@ -5,10 +5,9 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::{
-    Attribute, AttributeValue, DAY, Depth, HOUR, IncidentId, Letter, MINUTE, Mode, Moment,
-    QueueArn, QueueFacts,
+    Attribute, AttributeValue, DAY, HOUR, IncidentId, Letter, MINUTE, Mode, Moment, QueueArn,
     diagnosis::{Diagnoser, Diagnosis},
-    ledger::{Counts, Ledger, LetterKey, Tally},
+    ledger::{Counts, Details, Ledger, LedgerWriter, SegmentName},
 };
 
 /// 2026-03-01 09:30 UTC.
@@ -39,19 +38,16 @@ pub fn diagnose(letter: &Letter) -> Diagnosis {
 }
 
 pub fn empty_counts() -> Counts {
-    Counts::new(&QueueFacts {
-        arn: queue(),
-        depth: Depth::default(),
-        retention: DAY * 14,
-        visibility_timeout: MINUTE,
-        max_message_bytes: 1 << 20,
-        redrive_policy: None,
-    })
+    Counts::new(queue(), DAY * 14)
+}
+
+pub fn segment() -> SegmentName {
+    "date=2026-03-01/093000000-0000000000000000-000001.jsonl.gz".to_owned().into()
 }
 
 /// The ledger after one sweep that kept so many letters with each body.
 pub fn ledger(bodies: &[(&str, usize)]) -> Ledger {
-    let mut ledger = Ledger::new(empty_counts());
+    let mut ledger = Ledger::new(empty_counts(), Details::default());
     for (body, copies) in bodies {
         sweep(&mut ledger, &vec![letter(body); *copies], NOW);
     }
@@ -60,14 +56,27 @@ pub fn ledger(bodies: &[(&str, usize)]) -> Ledger {
 
 /// Counts `letters` as new and kept, and returns the incident of each.
 pub fn sweep(ledger: &mut Ledger, letters: &[Letter], now: Timestamp) -> Vec<IncidentId> {
-    let mut tally = Tally::new(ledger.counts.clone());
+    let mut writer = LedgerWriter::new(ledger.counts.clone(), ledger.details.clone());
     let diagnoses: Vec<_> = letters.iter().map(diagnose).collect();
-    tally.preview(&diagnoses);
-    let count = |(index, (letter, diagnosis)): (usize, _)| {
-        tally.count(LetterKey::of(&index.to_string()), letter, diagnosis, Mode::Keep, now)
+    writer.preview(&diagnoses);
+    let file = |(index, (letter, diagnosis)): (usize, (&Letter, _))| {
+        // Tests use one letter many times over.
+        let suffix = if index == 0 { String::new() } else { format!("-{index}") };
+        let message_id = format!("{}{suffix}", letter.message_id);
+        let letter = Letter { message_id, ..letter.clone() };
+        writer.file(&letter, diagnosis, segment(), Mode::Keep, now)
     };
-    let incidents = letters.iter().zip(&diagnoses).enumerate().map(count).collect();
-    ledger.counts = tally.counts;
+    let incidents: Vec<_> = letters.iter().zip(&diagnoses).enumerate().map(file).collect();
+    ledger.counts = writer.counts;
+    ledger.details = writer.details;
+    // A commit would take this from the index, which these examples do not keep.
+    for (letter, id) in letters.iter().zip(&incidents) {
+        if let Some(incident) = ledger.counts.incidents.get_mut(id) {
+            let sent_at = letter.sent_at().unwrap_or(now);
+            let oldest = incident.oldest_kept_sent_at.get_or_insert(sent_at);
+            *oldest = sent_at.min(*oldest);
+        }
+    }
     incidents
 }
 

@@ -1,37 +1,32 @@
 //! What Dead Letter Office knows and decides, with no I/O, no AWS SDK and no clock.
 //!
-//! A [`Letter`] is [diagnosed](diagnosis) and counted into an [`Incident`] in a queue's
-//! [`ledger`]. The functions in [`plan`] read the ledger and say what is due, and [`wording`]
-//! writes it as a [`document`] that holds only [`Safe`] text.
+//! A [`Letter`] is [diagnosed](diagnosis) and counted into an incident in a queue's [`ledger`].
+//! The functions in [`ledger::plan`] read the ledger and say what is due, and [`wording`] writes
+//! it as a [`document`] that holds only [`Safe`] text.
+//!
+//! Its four parts import one way only: `wording`, then `ledger`, `diagnosis` and `letters`.
+//!
+//! # What stays the same
+//!
+//! The message model keeps working from release to release, at these paths: [`Letter`],
+//! [`Record`], [`Safe`], the attribute, id and queue types, and the modules [`diagnosis`],
+//! [`mask`], [`alarm`] and [`event`].
+//!
+//! Everything else here, like the other crates of the workspace, is the unpublished inside of the
+//! binaries and can change at any time. That includes the ledger, its plans and the wording.
 
-pub mod alarm;
 pub mod diagnosis;
-pub mod document;
-pub mod event;
-pub mod evidence;
-pub mod human;
 pub mod ledger;
-pub mod links;
-pub mod mask;
-pub mod plan;
-pub mod tags;
 pub mod wording;
 
-mod incident;
-mod letter;
-mod queue;
-mod record;
-mod safe;
-mod time;
+mod letters;
 
 #[cfg(any(test, feature = "examples"))]
 pub mod examples;
 
-pub use incident::{Incident, IncidentId};
-pub use letter::{Attribute, AttributeValue, Letter};
-pub use queue::{
-    Depth, InvalidQueue, Mode, QueueArn, QueueFacts, QueueName, QueueRef, RedrivePolicy,
+pub use letters::{
+    Attribute, AttributeValue, DAY, Depth, HOUR, IncidentId, InvalidQueue, Letter, LetterKey,
+    MINUTE, Mode, Moment, QueueArn, QueueFacts, QueueName, QueueRef, Record, RedrivePolicy, alarm,
+    event, text,
 };
-pub use record::Record;
-pub use safe::{Safe, Shareable};
-pub use time::{DAY, HOUR, MINUTE, Moment};
+pub use wording::{Safe, Shareable, document, human, links, mask};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dlo_model::human;
+use dlo_model::text::clip;
 use dlo_runtime::{Run, aws::root_cause};
 use reqwest::{Client, RequestBuilder, StatusCode, header::AUTHORIZATION, redirect};
 use serde::de::DeserializeOwned;
@@ -159,7 +159,8 @@ impl Http {
         {
             bytes.extend_from_slice(&chunk);
         }
-        let (status, body) = (response.status(), String::from_utf8_lossy(&bytes).into_owned());
+        let status = response.status();
+        let body = String::from_utf8_lossy(&bytes).into_owned();
         // Servers and proxies like to quote the request back.
         let scrub = |text: &str| {
             credential.scrub(&sent.scrub(text)).split_whitespace().collect::<Vec<_>>().join(" ")
@@ -173,7 +174,7 @@ impl Http {
         Err(SendError {
             reason: format!(
                 "{service} answered {status}: {}",
-                human::clip(&scrub(&body), COMPLAINT_MAX_CHARS)
+                clip(&scrub(&body), COMPLAINT_MAX_CHARS)
             ),
             recovery: Recovery::of(status, response.headers(), &body, run.now()),
             status: Some(status),

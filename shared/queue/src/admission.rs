@@ -116,7 +116,8 @@ mod tests {
         let read = |admission: &Admission| {
             admission.clone().gate(SdkBody::from("letters"), ROOM_BYTES).collect().boxed()
         };
-        let (first, second) = (Admission::default(), Admission::default());
+        let first = Admission::default();
+        let second = Admission::default();
         assert_eq!(read(&first).await.unwrap().to_bytes(), "letters");
 
         let mut waiting = read(&second);

@@ -7,6 +7,9 @@ use dlo_model::{Attribute, Letter, QueueArn, QueueName};
 use dlo_runtime::aws::AwsError;
 use futures::future::BoxFuture;
 
+pub const BATCH_MAX_ENTRIES: usize = 10;
+pub const BATCH_MAX_BYTES: usize = 1 << 20;
+
 pub type Attributes = BTreeMap<String, String>;
 
 /// Only a letter's latest receipt is sure to work.

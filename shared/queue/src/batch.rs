@@ -5,10 +5,8 @@ use std::time::Duration;
 use dlo_runtime::aws::AwsError;
 use futures::{StreamExt, stream};
 
-use crate::{EntryError, EntryResults, Queue, Receipt};
+use crate::{BATCH_MAX_ENTRIES, EntryError, EntryResults, Queue, Receipt};
 
-pub const BATCH_MAX_ENTRIES: usize = 10;
-pub const BATCH_MAX_BYTES: usize = 1 << 20;
 const CALLS_AT_ONCE: usize = 64;
 /// The SDK retries a failed call, but not the failed entries of a call that succeeded.
 const ENTRY_ATTEMPTS: u32 = 3;

@@ -240,8 +240,8 @@ fn results<'a, T>(
 ) -> EntryResults<T> {
     let unanswered = || Err(EntryError { code: "NoAnswer".to_owned(), is_permanent: false });
     let mut results: EntryResults<T> = std::iter::repeat_with(unanswered).take(sent).collect();
-    let failures = (failed.iter()).map(|it| {
-        (it.id(), Err(EntryError { code: it.code.clone(), is_permanent: it.sender_fault }))
+    let failures = (failed.iter()).map(|entry| {
+        (entry.id(), Err(EntryError { code: entry.code.clone(), is_permanent: entry.sender_fault }))
     });
     for (id, result) in confirmed.map(|(id, value)| (id, Ok(value))).chain(failures) {
         if let Some(slot) = id.parse().ok().and_then(|position: usize| results.get_mut(position)) {

@@ -5,7 +5,7 @@ use std::{error::Error, time::Duration};
 use aws_config::{BehaviorVersion, ConfigLoader, timeout::TimeoutConfig};
 use aws_smithy_runtime_api::client::{orchestrator::HttpResponse, result::SdkError};
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
-use dlo_model::human;
+use dlo_model::text;
 
 const MESSAGE_MAX_CHARS: usize = 400;
 
@@ -41,7 +41,7 @@ pub struct AwsError {
 
 impl AwsError {
     pub fn new(action: &'static str, code: &str, message: &str) -> Self {
-        Self { action, code: code.to_owned(), message: human::clip(message, MESSAGE_MAX_CHARS) }
+        Self { action, code: code.to_owned(), message: text::clip(message, MESSAGE_MAX_CHARS) }
     }
 
     /// For `map_err` on an SDK call.

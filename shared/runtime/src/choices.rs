@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use dlo_model::tags::Choices;
+use dlo_model::ledger::tags::Choices;
 
 use crate::Settings;
 

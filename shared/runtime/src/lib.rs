@@ -1,9 +1,6 @@
-//! What every binary needs to start: settings, AWS configuration, time and logs.
+//! What every binary needs to start: settings, AWS configuration and deadlines.
 
 pub mod aws;
-pub mod lambda;
-pub mod memory;
-pub mod metrics;
 
 mod bundle;
 mod choices;

@@ -35,6 +35,12 @@ impl Run {
         format!("{:016x}", self.id)
     }
 
+    /// A run with the same clock and deadline, and an id that differs for each `number`.
+    #[must_use]
+    pub fn sibling(&self, number: u64) -> Self {
+        Self { id: self.id.wrapping_add(number), ..*self }
+    }
+
     pub fn now(&self) -> Timestamp {
         self.at(Instant::now())
     }

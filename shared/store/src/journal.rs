@@ -1,49 +1,71 @@
 //! The journal of what people did: numbered entries, each created once and never changed.
 
-use dlo_model::{QueueName, ledger::Action};
-use futures::{Stream, StreamExt, stream};
+use dlo_model::{
+    QueueName,
+    ledger::{Action, keys},
+};
+use futures::{StreamExt, TryStreamExt, stream};
 
-use crate::{Store, StoreError, decode, encode};
+use crate::{
+    Store, StoreError,
+    codec::{decode, encode},
+    store::Swap,
+};
 
 const ENTRIES_READ_AT_ONCE: usize = 32;
-
-fn prefix(queue: &QueueName) -> String {
-    // Outside `ledgers/`, so that one lifecycle rule can expire it with the letters.
-    format!("actions/queue={queue}/")
-}
+/// Only a run that lost its lease in mid-step takes a number from the holder, and it takes one.
+const NUMBERS_TRIED: u64 = 20;
 
 impl Store {
-    /// Fails if another run has taken the number.
-    pub async fn put_action(
+    /// Adds `action` as the first free entry after `last`, and returns its number.
+    ///
+    /// It needs no lease: a run that has lost its lease must still record what it has sent.
+    pub async fn append_action(
+        &self,
+        queue: &QueueName,
+        last: u64,
+        action: &Action,
+    ) -> Result<u64, StoreError> {
+        let json = encode(action);
+        let mut number = last + 1;
+        for _ in 0..NUMBERS_TRIED {
+            match self.swap(&keys::action(queue, number), json.clone(), None).await? {
+                Swap::Done(_) => return Ok(number),
+                // Numbers have no gaps, since readers stop at the first that is free.
+                Swap::Lost(None) => {}
+                Swap::Lost(Some(_)) => number = self.last_action(queue).await?.max(number) + 1,
+            }
+        }
+        Err(StoreError::Overtaken { key: keys::action(queue, number) })
+    }
+
+    pub async fn action(
         &self,
         queue: &QueueName,
         number: u64,
-        action: &Action,
-    ) -> Result<(), StoreError> {
-        let mut json = Vec::new();
-        encode(action, &mut json);
-        self.swap(&format!("{}{number:010}.json", prefix(queue)), json.into(), None).await.map(drop)
+    ) -> Result<Option<Action>, StoreError> {
+        let key = keys::action(queue, number);
+        let object = self.objects.get(&key).await?;
+        object.map(|object| decode(&key, &object.bytes, Action::VERSION)).transpose()
     }
 
-    /// Every entry with its number, oldest first.
-    pub async fn actions(
-        &self,
-        queue: &QueueName,
-    ) -> Result<impl Stream<Item = Result<(u64, Action), StoreError>> + use<'_>, StoreError> {
-        let keys = self.objects.list(&prefix(queue)).await?;
-        let numbered = |key: String| {
-            Some((key.rsplit('/').next()?.strip_suffix(".json")?.parse::<u64>().ok()?, key))
+    /// Every entry that has not expired, with its number, oldest first.
+    pub async fn journal(&self, queue: &QueueName) -> Result<Vec<(u64, Action)>, StoreError> {
+        let read = |number| async move {
+            Ok(self.action(queue, number).await?.map(|action| (number, action)))
         };
-        let read = move |(number, key): (u64, String)| async move {
-            let object = self
-                .objects
-                .get(&key)
-                .await?
-                .ok_or_else(|| StoreError::damaged(&key, "it is missing"))?;
-            Ok((number, decode(&key, &object.bytes, Action::VERSION)?))
-        };
-        Ok(stream::iter(keys.into_iter().filter_map(numbered))
-            .map(read)
-            .buffered(ENTRIES_READ_AT_ONCE))
+        let reads = stream::iter(self.action_numbers(queue).await?).map(read);
+        let entries: Result<Vec<_>, StoreError> =
+            reads.buffered(ENTRIES_READ_AT_ONCE).try_collect().await;
+        Ok(entries?.into_iter().flatten().collect())
+    }
+
+    async fn last_action(&self, queue: &QueueName) -> Result<u64, StoreError> {
+        Ok(self.action_numbers(queue).await?.last().copied().unwrap_or(0))
+    }
+
+    async fn action_numbers(&self, queue: &QueueName) -> Result<Vec<u64>, StoreError> {
+        let keys = self.objects.list(&keys::journal(queue)).await?;
+        Ok(keys.iter().filter_map(|key| keys::action_number(key)).collect())
     }
 }

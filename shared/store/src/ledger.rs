@@ -1,119 +1,83 @@
-//! Reading a ledger's documents.
+//! Reading a whole ledger, with no lease.
 
 use dlo_model::{
-    QueueName,
-    ledger::{Counts, Ledger, Part},
+    IncidentId, QueueName,
+    ledger::{Counts, Details, Ledger, Snapshot},
 };
-use dlo_runtime::Run;
 use futures::{StreamExt, stream};
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
-use crate::{ETag, Store, StoreError, decode};
+use crate::{Store, StoreError, StoredCounts};
 
-const QUEUES_PREFIX: &str = "ledgers/queue=";
 const LEDGERS_READ_AT_ONCE: usize = 16;
+/// A writer deletes what its counts no longer name, perhaps just after a reader has read the old
+/// counts. So a reader that misses an object starts again, and only then calls it damage.
+pub(crate) const READ_ATTEMPTS: usize = 3;
 
-/// What surrounds each document of a ledger.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Envelope<P> {
-    pub v: u32,
-    pub revision: u64,
-    /// The run that wrote this revision.
-    pub writer: String,
-    /// Set while that run means to write again.
-    pub leased_until: Option<Timestamp>,
-    /// How many runs in a row took the lease and never gave it back.
-    pub abandoned: u32,
-    pub body: P,
+pub fn no_incidents(_: &Ledger) -> Vec<IncidentId> {
+    Vec::new()
 }
 
-/// A document as it was read, ready to be [leased](Store::lease).
-pub struct Stored<P> {
-    pub(crate) key: String,
-    pub(crate) found: Option<Envelope<P>>,
-    pub(crate) etag: Option<ETag>,
+pub fn open_incidents(ledger: &Ledger) -> Vec<IncidentId> {
+    let open = ledger.counts.incidents.iter().filter(|(_, incident)| incident.open() > 0);
+    open.map(|(id, _)| *id).collect()
 }
 
-impl<P> Stored<P> {
-    pub fn body(&self) -> Option<&P> {
-        self.found.as_ref().map(|envelope| &envelope.body)
-    }
-
-    pub fn into_body(self) -> Option<P> {
-        self.found.map(|envelope| envelope.body)
-    }
-
-    /// Whether a run is at work on it, or died at work.
-    pub fn is_unfinished(&self) -> bool {
-        self.found.as_ref().is_some_and(|envelope| envelope.leased_until.is_some())
-    }
-}
-
-/// Whose documents: a queue's, or the [`Stack`]'s.
-pub trait Scope: Sync {
-    fn prefix(&self) -> String;
-}
-
-impl Scope for QueueName {
-    fn prefix(&self) -> String {
-        format!("{QUEUES_PREFIX}{self}/")
-    }
-}
-
-pub struct Stack;
-
-impl Scope for Stack {
-    fn prefix(&self) -> String {
-        "ledgers/stack/".to_owned()
-    }
+pub fn all_incidents(ledger: &Ledger) -> Vec<IncidentId> {
+    ledger.counts.incidents.keys().copied().collect()
 }
 
 impl Store {
-    pub async fn read<P: Part>(&self, scope: &impl Scope) -> Result<Stored<P>, StoreError> {
-        let key = format!("{}{}.json", scope.prefix(), P::NAME);
-        let object = self.objects.get(&key).await?;
-        let found = object.as_ref().map(|it| decode(&key, &it.bytes, P::VERSION)).transpose()?;
-        Ok(Stored { key, found, etag: object.map(|it| it.etag) })
-    }
-
-    /// Like [`Self::read`], but a damaged document is copied aside and may then be replaced.
-    pub async fn salvage<P: Part>(
+    /// The ledger, unless the queue has never been swept. It has the evidence of the incidents
+    /// that `evidence_for` chooses, which their titles and tickets need.
+    pub async fn ledger(
         &self,
-        scope: &impl Scope,
-        run: &Run,
-    ) -> Result<Stored<P>, StoreError> {
-        let key = match self.read(scope).await {
-            Err(StoreError::Damaged { key, .. }) => key,
-            read => return read,
-        };
-        let Some(object) = self.objects.get(&key).await? else { return self.read(scope).await };
-        self.swap(&format!("{key}.damaged-{}", run.id()), object.bytes, None).await?;
-        Ok(Stored { key, found: None, etag: Some(object.etag) })
-    }
-
-    /// The whole ledger, unless the queue has never been swept.
-    pub async fn ledger(&self, queue: &QueueName) -> Result<Option<Ledger>, StoreError> {
-        match self.read(queue).await?.into_body() {
-            Some(counts) => self.ledger_with(counts).await.map(Some),
-            None => Ok(None),
+        queue: &QueueName,
+        evidence_for: impl Fn(&Ledger) -> Vec<IncidentId>,
+    ) -> Result<Option<Ledger>, StoreError> {
+        for _ in 1..READ_ATTEMPTS {
+            match self.try_ledger(queue, &evidence_for).await {
+                Err(error) if error.is_damage() => {}
+                read => return read,
+            }
         }
+        self.try_ledger(queue, &evidence_for).await
     }
 
-    /// Every queue that has a ledger.
-    pub async fn queues(&self) -> Result<Vec<QueueName>, StoreError> {
-        self.queues_under(QUEUES_PREFIX).await
+    async fn try_ledger(
+        &self,
+        queue: &QueueName,
+        evidence_for: impl Fn(&Ledger) -> Vec<IncidentId>,
+    ) -> Result<Option<Ledger>, StoreError> {
+        let StoredCounts { stored, v1_details } = self.counts(queue).await?;
+        let Some(counts) = stored.into_body() else { return Ok(None) };
+        let (titles, mut ledger) =
+            tokio::try_join!(self.titles(&counts), self.ledger_without_text(counts.clone()))?;
+        ledger.details = v1_details.unwrap_or_else(|| ledger.counts.complete_with(titles));
+        let bundles = ledger.counts.bundles_needed(&ledger.details, evidence_for(&ledger));
+        self.load_evidence(&ledger.counts, &mut ledger.details, bundles).await?;
+        Ok(Some(ledger))
     }
 
-    pub(crate) async fn queues_under(&self, prefix: &str) -> Result<Vec<QueueName>, StoreError> {
-        let name = |folder: &String| folder.strip_prefix(prefix)?.strip_suffix('/')?.parse().ok();
-        Ok(self.objects.folders(prefix).await?.iter().filter_map(name).collect())
+    /// Enough to say what is due, for a caller that has the counts already.
+    pub async fn ledger_without_text(&self, counts: Counts) -> Result<Ledger, StoreError> {
+        let queue = counts.queue_arn.name();
+        let (tickets, chat) = tokio::try_join!(self.read(queue), self.read(queue))?;
+        Ok(Ledger {
+            counts,
+            details: Details::default(),
+            tickets: tickets.into_body().unwrap_or_default(),
+            chat: chat.into_body().unwrap_or_default(),
+        })
     }
 
     /// The ledgers of `queues`, and why any of them could not be read.
-    pub async fn ledgers(&self, queues: Vec<QueueName>) -> (Vec<Ledger>, Vec<StoreError>) {
+    pub async fn ledgers(
+        &self,
+        queues: Vec<QueueName>,
+        evidence_for: impl Fn(&Ledger) -> Vec<IncidentId> + Copy,
+    ) -> (Vec<Ledger>, Vec<StoreError>) {
         let mut reads = stream::iter(queues)
-            .map(|queue| async move { self.ledger(&queue).await })
+            .map(|queue| async move { self.ledger(&queue, evidence_for).await })
             .buffered(LEDGERS_READ_AT_ONCE);
         let (mut ledgers, mut errors) = (Vec::new(), Vec::new());
         while let Some(read) = reads.next().await {
@@ -125,11 +89,20 @@ impl Store {
         (ledgers, errors)
     }
 
-    /// The whole ledger, for a caller that has the counts already.
-    pub async fn ledger_with(&self, counts: Counts) -> Result<Ledger, StoreError> {
-        let queue = counts.queue_arn.name();
-        let (tickets, chat) = tokio::try_join!(self.read(queue), self.read(queue))?;
-        let (tickets, chat) = (tickets.into_body(), chat.into_body());
-        Ok(Ledger { counts, tickets: tickets.unwrap_or_default(), chat: chat.unwrap_or_default() })
+    /// The index as it stands, if the queue has a whole one.
+    pub async fn snapshot(&self, queue: &QueueName) -> Result<Option<Snapshot>, StoreError> {
+        let read = async || {
+            let counts = self.counts(queue).await?.stored.into_body();
+            let Some(counts) = counts.filter(|it| it.reindex.is_none()) else { return Ok(None) };
+            let pages = counts.pages(self.catalog(&counts).await?);
+            Ok::<_, StoreError>(Some(Snapshot { counts, pages }))
+        };
+        for _ in 1..READ_ATTEMPTS {
+            match read().await {
+                Err(error) if error.is_damage() => {}
+                read => return read,
+            }
+        }
+        read().await
     }
 }

@@ -1,5 +1,7 @@
 //! The few calls that the store makes of S3.
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 use bytes::Bytes;
 use dlo_runtime::aws::AwsError;
@@ -11,6 +13,8 @@ pub struct ETag(pub String);
 pub struct Object {
     pub bytes: Bytes,
     pub etag: ETag,
+    /// How long ago it was written, by S3's own clock.
+    pub age: Option<Duration>,
 }
 
 #[async_trait]

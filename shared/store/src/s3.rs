@@ -1,9 +1,20 @@
 //! [`Objects`] on the AWS SDK.
 
+use std::{
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
+
 use async_trait::async_trait;
 use aws_config::SdkConfig;
 use aws_sdk_s3::{
     Client,
+    config::{
+        ConfigBag, Intercept, RuntimeComponents,
+        interceptors::BeforeDeserializationInterceptorContextRef,
+    },
+    error::BoxError,
+    primitives::{DateTime, DateTimeFormat},
     types::{Delete, ObjectIdentifier},
 };
 use bytes::Bytes;
@@ -46,14 +57,17 @@ impl S3 {
 impl Objects for S3 {
     async fn get(&self, key: &str) -> Result<Option<Object>, AwsError> {
         const ACTION: &str = "s3:GetObject";
-        let sent = self.client.get_object().bucket(&self.bucket).key(key).send().await;
+        let date = ReplyDate::default();
+        let request = self.client.get_object().bucket(&self.bucket).key(key);
+        let sent = request.customize().interceptor(date.clone()).send().await;
         let reply = match sent.map_err(AwsError::of(ACTION)) {
             Err(error) if error.fault() == Fault::Missing => return Ok(None),
             reply => reply?,
         };
+        let age = reply.last_modified.and_then(|written_at| date.since(written_at));
         let body = reply.body.collect().await;
         let bytes = body.map_err(|error| AwsError::new(ACTION, "NoReply", &root_cause(&error)))?;
-        Ok(Some(Object { bytes: bytes.into_bytes(), etag: etag(ACTION, reply.e_tag)? }))
+        Ok(Some(Object { bytes: bytes.into_bytes(), etag: etag(ACTION, reply.e_tag)?, age }))
     }
 
     async fn put(
@@ -101,6 +115,37 @@ impl Objects for S3 {
                 return Err(AwsError::new(ACTION, code, message));
             }
         }
+        Ok(())
+    }
+}
+
+/// The `Date` header of a reply, which the SDK does not hand over.
+#[derive(Debug, Clone, Default)]
+struct ReplyDate(Arc<Mutex<Option<DateTime>>>);
+
+impl ReplyDate {
+    fn since(&self, earlier: DateTime) -> Option<Duration> {
+        let date = (*self.0.lock().unwrap_or_else(PoisonError::into_inner))?;
+        Some(Duration::from_secs(
+            date.secs().saturating_sub(earlier.secs()).try_into().unwrap_or(0),
+        ))
+    }
+}
+
+impl Intercept for ReplyDate {
+    fn name(&self) -> &'static str {
+        "ReplyDate"
+    }
+
+    fn read_after_transmit(
+        &self,
+        context: &BeforeDeserializationInterceptorContextRef<'_>,
+        _: &RuntimeComponents,
+        _: &mut ConfigBag,
+    ) -> Result<(), BoxError> {
+        let header = context.response().headers().get("date");
+        let date = header.and_then(|text| DateTime::from_str(text, DateTimeFormat::HttpDate).ok());
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = date;
         Ok(())
     }
 }

@@ -1,117 +1,123 @@
-//! Receiving letters, and streaming the new ones into a segment.
+//! Receiving letters, many receives at a time.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::time::Duration;
 
-use dlo_model::{
-    Mode,
-    diagnosis::{Diagnoser, Diagnosis},
-    ledger::{LetterKey, Tally},
-};
-use dlo_queue::{Queue, Receipt, Received};
+use dlo_model::{Depth, LetterKey, Mode, QueueFacts};
+use dlo_queue::{Queue, Received};
 use dlo_runtime::{Run, aws::AwsError};
-use dlo_store::Segment;
+use dlo_store::StoreError;
 use futures::{StreamExt, stream::FuturesUnordered};
 
-use crate::{Watch, pace::Pace, unfiled::Unfiled};
+use crate::{
+    OpenLedger, Progress,
+    archiving::{Archiving, Copies},
+    concurrency::ReceiveConcurrency,
+    held::HeldLetters,
+};
 
 const DELETES_MAX_PENDING: usize = 10_000;
-/// A trickle never runs dry, and its letters should not wait for a full segment.
-const ROUND_MAX_TIME: Duration = Duration::from_secs(10);
 /// Just above the in-flight cap of SQS.
-pub const HELD_MAX_LETTERS: usize = 125_000;
+const HELD_MAX_LETTERS: u64 = 125_000;
 
+/// The queue's side of a [`crate::QueueLock`].
 pub struct Intake {
-    pub queue: Queue,
-    pub mode: Mode,
-    /// `None` archives letters without looking inside them.
-    pub diagnoser: Option<Diagnoser>,
-    pub tally: Tally,
-    pub unfiled: Unfiled,
-    pub segment: Segment,
-    /// Letters that are invisible because of us.
-    pub held: BTreeMap<LetterKey, Receipt>,
-    pub seen: u64,
-    pub pace: Pace,
-    pub watch: Watch,
+    pub(crate) queue: Queue,
+    /// As they were when the queue was opened.
+    pub(crate) facts: QueueFacts,
+    /// The latest that SQS gave.
+    pub(crate) depth: Depth,
+    pub(crate) held: HeldLetters,
+    pub(crate) archiving: Archiving,
+    pub(crate) progress: Progress,
+    concurrency: ReceiveConcurrency,
 }
 
 #[derive(Default)]
 pub struct Round {
     /// Letters that we were not holding already.
-    pub fresh: u64,
+    pub fresh: Vec<LetterKey>,
     /// It ended because there is enough to store, not because the queue ran dry.
     pub is_full: bool,
     pub error: Option<AwsError>,
 }
 
 impl Intake {
-    /// Receives until the segment is full, the queue runs dry or `receiving` ends. Letters stay
-    /// hidden until `whole` ends.
+    pub(crate) fn for_sweep(
+        (queue, facts): (Queue, QueueFacts),
+        mode: Mode,
+        progress: Progress,
+        run: Run,
+    ) -> Self {
+        let copies = if mode == Mode::Drain { Copies::Checked } else { Copies::Trusted };
+        Self {
+            held: HeldLetters::new(queue.clone(), facts.depth, run),
+            depth: facts.depth,
+            archiving: Archiving::new(mode, copies, run),
+            concurrency: ReceiveConcurrency::default(),
+            queue,
+            facts,
+            progress,
+        }
+    }
+
+    /// It keeps what it receives, and its holder then deletes the letters that a person handles.
+    pub fn for_person(opened: (Queue, QueueFacts), progress: Progress, run: Run) -> Self {
+        let archiving = Archiving::new(Mode::Keep, Copies::Checked, run);
+        Self { archiving, ..Self::for_sweep(opened, Mode::Keep, progress, run) }
+    }
+
+    /// Receives until the segment is full, the queue runs dry or `receiving` ends.
     ///
     /// A receive is never abandoned: its letters would be hidden with no receipt to release them.
-    pub async fn gather(&mut self, wait: Duration, receiving: &Run, whole: &Run) -> Round {
-        let (queue, seen_before) = (self.queue.clone(), self.seen);
-        let run = receiving.at_most(ROUND_MAX_TIME);
-        let mut round = Round::default();
+    pub(crate) async fn gather(
+        &mut self,
+        ledger: &mut OpenLedger,
+        wait: Duration,
+        receiving: &Run,
+    ) -> Result<Round, StoreError> {
+        let queue = self.queue.clone();
+        let (mut round, mut archived) = (Round::default(), Ok(()));
         let mut receives = FuturesUnordered::new();
-        self.pace.restart();
+        self.concurrency.restart();
         loop {
             round.is_full = self.is_full();
-            let may_ask = !round.is_full
-                && !run.remaining().is_zero()
-                && !self.watch.is_stopped()
-                && self.held.len() < HELD_MAX_LETTERS;
-            while may_ask && receives.len() < self.pace.receives() {
-                receives.push(queue.receive(wait, whole.remaining()));
+            let may_ask = archived.is_ok() && !round.is_full && self.may_receive(receiving);
+            while may_ask && receives.len() < self.concurrency.receives() {
+                receives.push(queue.receive(wait, self.held.hiding()));
             }
             let Some(reply) = receives.next().await else { break };
             let letters = reply.unwrap_or_else(|error| {
                 round.error = Some(error);
                 Vec::new()
             });
-            self.pace.observe(&letters);
-            for received in letters {
-                self.take(received, whole);
+            self.concurrency.observe(&letters);
+            for Received { letter, receipt } in letters {
+                let key = LetterKey::of(&letter.message_id);
+                if self.held.insert(key, receipt) {
+                    round.fresh.push(key);
+                    self.progress.advance(1);
+                }
+                if archived.is_ok() {
+                    archived = self.archiving.on_received(ledger, key, letter).await;
+                }
             }
             // In a flood a reply is always ready, and the last batch's deletes need a turn too.
             tokio::task::yield_now().await;
         }
-        self.file(whole);
-        round.fresh = self.seen - seen_before;
-        round
+        archived?;
+        self.archiving.flush(ledger).await?;
+        Ok(round)
     }
 
-    /// Whether every letter received has been handed on to be stored.
-    pub fn is_empty(&self) -> bool {
-        self.segment.letters() == 0 && self.unfiled.is_empty()
+    fn may_receive(&self, receiving: &Run) -> bool {
+        !receiving.remaining().is_zero()
+            && !self.progress.is_stopped()
+            && self.held.count() < HELD_MAX_LETTERS
     }
 
     fn is_full(&self) -> bool {
-        self.segment.is_full()
-            || (self.mode == Mode::Drain && self.held.len() >= DELETES_MAX_PENDING)
-    }
-
-    fn take(&mut self, Received { letter, receipt }: Received, run: &Run) {
-        let key = LetterKey::of(&letter.message_id);
-        if self.held.insert(key, receipt).is_none() {
-            self.seen += 1;
-            self.watch.advance(1);
-        }
-        if self.tally.recognise(key, self.mode) {
-            return;
-        }
-        let arn = &self.tally.counts.queue_arn;
-        let diagnosis = match &self.diagnoser {
-            Some(diagnoser) => diagnoser.diagnose(&letter, arn),
-            None => Diagnosis::skipped(arn),
-        };
-        self.unfiled.push(key, letter, diagnosis);
-        if self.unfiled.is_full() {
-            self.file(run);
-        }
-    }
-
-    fn file(&mut self, run: &Run) {
-        std::mem::take(&mut self.unfiled).file(&mut self.tally, &mut self.segment, self.mode, run);
+        let has_many_deletes = self.archiving.mode == Mode::Drain
+            && self.archiving.archived_letters() >= DELETES_MAX_PENDING;
+        has_many_deletes || self.archiving.has_full_segment()
     }
 }

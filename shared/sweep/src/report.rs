@@ -1,15 +1,15 @@
 //! What a sweep says of one queue.
 
-use std::fmt::Display;
+use std::time::Duration;
 
 use dlo_model::{
     Mode, QueueName,
-    ledger::{Counts, Reason},
-    plan::sweep::Skip,
+    ledger::{Counts, Reason, plan::sweep::Skip},
 };
-use dlo_runtime::aws::{AwsError, Fault};
 use dlo_store::StoreError;
 use serde::Serialize;
+
+use crate::LockError;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Report {
@@ -31,6 +31,9 @@ pub struct Report {
     pub detail: Option<String>,
     pub skipped: Option<Skip>,
     pub ignored_tags: Vec<String>,
+    /// How long the run that kept this sweep out has held the queue.
+    #[serde(skip)]
+    pub locked_for: Option<Duration>,
 }
 
 impl Report {
@@ -48,6 +51,7 @@ impl Report {
             detail: None,
             skipped: None,
             ignored_tags: Vec::new(),
+            locked_for: None,
         }
     }
 
@@ -59,59 +63,22 @@ impl Report {
         let mut unreached = self.not_reached.unwrap_or(0).saturating_sub(depth_then);
         if let Some(shortfall) = counts.and_then(Counts::shortfall) {
             unreached += shortfall.unreached;
-            self.stopped(&shortfall.reason.into());
+            self.fall_short(shortfall.reason);
         }
         self.not_reached = Some(unreached);
     }
 
-    pub(crate) fn stopped(&mut self, stop: &Stop) {
+    pub(crate) fn fall_short(&mut self, reason: Reason) {
         self.complete = false;
-        self.reason = Some(stop.reason);
-        self.detail = Some(stop.explain());
-    }
-}
-
-/// Why a sweep ended short of every letter.
-#[derive(Debug, Clone)]
-pub(crate) struct Stop {
-    pub reason: Reason,
-    pub detail: Option<String>,
-}
-
-impl Stop {
-    pub fn explain(&self) -> String {
-        let why = self.reason.explain();
-        self.detail.as_ref().map_or(why.to_owned(), |detail| format!("{why} ({detail})"))
+        self.reason = Some(reason);
+        self.detail = Some(reason.explain().to_owned());
     }
 
-    pub fn because(reason: Reason, detail: &impl Display) -> Self {
-        Self { reason, detail: Some(detail.to_string()) }
-    }
-}
-
-impl From<Reason> for Stop {
-    fn from(reason: Reason) -> Self {
-        Self { reason, detail: None }
-    }
-}
-
-/// Errors from S3 arrive as [`StoreError`], so a bare one is from SQS.
-impl From<AwsError> for Stop {
-    fn from(error: AwsError) -> Self {
-        let reason = match error.fault() {
-            Fault::Missing => Reason::QueueMissing,
-            Fault::Forbidden => Reason::QueueForbidden,
-            Fault::OverLimit => Reason::InFlightCap,
-            Fault::Conflict | Fault::Other => Reason::QueueFailed,
-        };
-        Self::because(reason, &error)
-    }
-}
-
-impl From<StoreError> for Stop {
-    fn from(error: StoreError) -> Self {
-        let reason =
-            if error.is_another_run() { Reason::AnotherSweep } else { Reason::ArchiveFailed };
-        Self::because(reason, &error)
+    pub(crate) fn fail(&mut self, error: &LockError) {
+        self.fall_short(error.reason());
+        self.detail = Some(format!("{} ({error})", error.reason().explain()));
+        if let LockError::Store(StoreError::Busy { held_for, .. }) = error {
+            self.locked_for = Some(*held_for);
+        }
     }
 }

@@ -1,79 +1,16 @@
-//! S3's objects, and its conditional writes.
+//! One bucket.
 
 use std::collections::BTreeMap;
 
 use bytes::Bytes;
-use dlo_runtime::aws::AwsError;
-use dlo_store::{ETag, Object};
-use sha2::{Digest, Sha256};
+use dlo_store::ETag;
+use jiff::Timestamp;
 
-use crate::{World, refusal};
+pub type Bucket = BTreeMap<String, StoredObject>;
 
-pub(crate) type Bucket = BTreeMap<String, Object>;
-
-#[derive(Clone, Copy)]
-pub enum Condition<'a> {
-    None,
-    Absent,
-    Matches(&'a str),
-}
-
-impl World {
-    pub fn create_bucket(&mut self, name: &str) {
-        self.buckets.entry(name.to_owned()).or_default();
-    }
-
-    pub fn bucket(&mut self, name: &str) -> Result<&mut BTreeMap<String, Object>, AwsError> {
-        self.buckets.get_mut(name).ok_or_else(|| refusal("NoSuchBucket"))
-    }
-
-    pub fn put(
-        &mut self,
-        bucket: &str,
-        key: &str,
-        bytes: Bytes,
-        condition: Condition<'_>,
-    ) -> Result<ETag, AwsError> {
-        if !matches!(condition, Condition::None) && self.strikes(|it| it.race) {
-            return Err(refusal("ConditionalRequestConflict"));
-        }
-        let bucket = self.bucket(bucket)?;
-        match (condition, bucket.get(key)) {
-            (Condition::Matches(_), None) => return Err(refusal("NoSuchKey")),
-            (Condition::Matches(etag), Some(it)) if it.etag.0 != etag => {
-                return Err(refusal("PreconditionFailed"));
-            }
-            (Condition::Absent, Some(_)) => return Err(refusal("PreconditionFailed")),
-            _ => {}
-        }
-        // As in S3, the same bytes have the same ETag.
-        let digest = Sha256::digest(&bytes)[..16]
-            .iter()
-            .fold(0_u128, |digest, &byte| digest << 8 | u128::from(byte));
-        let etag = ETag(format!("\"{digest:032x}\""));
-        bucket.insert(key.to_owned(), Object { bytes, etag: etag.clone() });
-        Ok(etag)
-    }
-
-    /// With `folders`, keys are cut after the first `/` past the prefix.
-    pub fn list(
-        &mut self,
-        bucket: &str,
-        prefix: &str,
-        folders: bool,
-    ) -> Result<Vec<String>, AwsError> {
-        let keys = self
-            .bucket(bucket)?
-            .range(prefix.to_owned()..)
-            .map_while(|(key, _)| key.strip_prefix(prefix));
-        let cut = |rest: &str| {
-            format!(
-                "{prefix}{}",
-                rest.split_inclusive('/').next().filter(|_| folders).unwrap_or(rest)
-            )
-        };
-        let mut names: Vec<_> = keys.map(cut).collect();
-        names.dedup();
-        Ok(names)
-    }
+#[derive(Clone)]
+pub struct StoredObject {
+    pub bytes: Bytes,
+    pub etag: ETag,
+    pub written_at: Timestamp,
 }

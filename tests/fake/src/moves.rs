@@ -3,14 +3,7 @@
 use dlo_queue::Move;
 use dlo_runtime::aws::AwsError;
 
-use crate::{Departure, Draft, World, refusal, world::name_of};
-
-pub(crate) struct Task {
-    state: Move,
-    destination: Option<String>,
-    per_second: i64,
-    moved_until_ms: i64,
-}
+use crate::{Departure, Draft, World, move_task::MoveTask, refusal, world::name_of};
 
 impl World {
     pub fn start_move(
@@ -28,7 +21,7 @@ impl World {
             Move { status: "RUNNING".to_owned(), handle: Some(name.clone()), ..Move::default() };
         self.moves.insert(
             name,
-            Task {
+            MoveTask {
                 state,
                 destination,
                 per_second: per_second.clamp(1, 500),
@@ -62,7 +55,7 @@ impl World {
     }
 
     /// The copy has a new id, so nothing ties it to the letter.
-    fn move_one(&mut self, source: &str, task: &mut Task) {
+    fn move_one(&mut self, source: &str, task: &mut MoveTask) {
         let Ok(queue) = self.queue_as_is(source) else { return task.end("FAILED") };
         let Some(message) =
             queue.visible(1).pop().and_then(|number| queue.remove(number, Departure::Moved))
@@ -91,11 +84,5 @@ impl World {
             Ok(_) => task.state.moved += 1,
             Err(_) => task.end("FAILED"),
         }
-    }
-}
-
-impl Task {
-    fn end(&mut self, status: &str) {
-        (self.state.status, self.state.handle) = (status.to_owned(), None);
     }
 }

@@ -2,8 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
-use dlo_model::{Depth, Letter, QueueArn};
+use dlo_model::{Attribute, AttributeValue, Depth, Letter, QueueArn};
 use dlo_queue::Attributes;
+
+/// The attribute that [`Queue::stamps_arrivals`] adds.
+pub const STAMP: &str = "stamp";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Departure {
@@ -32,6 +35,9 @@ pub struct Queue {
     pub tags: Attributes,
     /// Every letter that has left, if it is set: a benchmark has too many to keep.
     pub departures: Option<Vec<(Letter, Departure)>>,
+    /// Gives each arriving message an attribute that holds its id. SQS does no such thing, but it
+    /// lets a test tell which of several equal messages a copy was made from.
+    pub stamps_arrivals: bool,
     pub(crate) messages: HashMap<u64, Message>,
     /// Messages that are visible, and on a FIFO queue groups that may be. Stale entries are skipped.
     ready: VecDeque<u64>,
@@ -60,6 +66,7 @@ impl Queue {
             arn,
             tags: Attributes::new(),
             departures: None,
+            stamps_arrivals: false,
             messages: HashMap::new(),
             ready: VecDeque::new(),
             ready_groups: VecDeque::new(),
@@ -94,7 +101,22 @@ impl Queue {
         self.counted.get_or_insert((now, exact)).1
     }
 
-    pub(crate) fn push(&mut self, letter: Letter, receives: u32) {
+    /// Adds a message with the id, times and count of receives that it once had.
+    pub fn restore(&mut self, letter: Letter) {
+        let count = letter.system_attribute("ApproximateReceiveCount");
+        let receives = count.and_then(|count| count.parse().ok()).unwrap_or(0);
+        self.push(letter, receives);
+    }
+
+    pub(crate) fn push(&mut self, mut letter: Letter, receives: u32) {
+        if self.stamps_arrivals {
+            letter.message_attributes.retain(|attribute| attribute.name != STAMP);
+            letter.message_attributes.push(Attribute {
+                name: STAMP.to_owned(),
+                data_type: "String".to_owned(),
+                value: AttributeValue::Text(letter.message_id.clone()),
+            });
+        }
         self.next_number += 1;
         let sent = letter.sent_at().unwrap_or_default().as_millisecond();
         let expires_at = sent + self.number("MessageRetentionPeriod") * 1_000;

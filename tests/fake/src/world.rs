@@ -4,8 +4,11 @@ use std::{collections::BTreeMap, time::Duration};
 
 use dlo_queue::Attributes;
 use dlo_runtime::aws::AwsError;
+use jiff::Timestamp;
 
-use crate::{ACCOUNT, Faults, Queue, bucket::Bucket, moves::Task, refusal};
+use crate::{Bucket, Faults, Queue, move_task::MoveTask, refusal};
+
+pub const ACCOUNT: &str = "000000000000";
 
 pub struct World {
     pub faults: Faults,
@@ -15,7 +18,7 @@ pub struct World {
     pub(crate) now_ms: i64,
     pub(crate) queues: BTreeMap<String, Queue>,
     pub(crate) buckets: BTreeMap<String, Bucket>,
-    pub(crate) moves: BTreeMap<String, Task>,
+    pub(crate) moves: BTreeMap<String, MoveTask>,
 }
 
 /// Of a name, a URL or an ARN.
@@ -35,6 +38,10 @@ impl World {
             buckets,
             moves,
         }
+    }
+
+    pub fn now(&self) -> Timestamp {
+        Timestamp::from_millisecond(self.now_ms).unwrap_or_default()
     }
 
     pub fn strikes(&mut self, chance: impl FnOnce(&Faults) -> f64) -> bool {

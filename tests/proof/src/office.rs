@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use alarm_to_chat::{Announcer, services::Routes};
+use alarm_to_chat::{ChatHandler, services::Routes};
 use archive_to_s3::Archiver;
 use dlo::handling::{self, Outcome, Request};
 use dlo_fake::{Cloud, Draft};
@@ -17,7 +17,7 @@ use dlo_runtime::{Bucket, Run, Settings, lambda::Task};
 use dlo_store::Store;
 use dlo_sweep::{Custody, Policy, Sweeper, Watch};
 use jiff::SignedDuration;
-use open_ticket::Desk;
+use open_ticket::TicketHandler;
 use serde_json::json;
 
 use crate::{
@@ -164,14 +164,14 @@ impl Office {
         if role == Role::Ticket {
             let config = open_ticket::Config::read(self.settings()).unwrap();
             link.run(
-                Desk { config, store, queues, tracker: Some(vendor), logs: None }
+                TicketHandler { config, store, queues, tracker: Some(vendor), logs: None }
                     .handle(tasks, run),
             )
             .await;
         } else {
             let config = alarm_to_chat::Config::read(self.settings()).unwrap();
             let routes = Some(Routes { default: vendor, named: BTreeMap::new() });
-            link.run(Announcer { config, store, routes }.handle(tasks, run)).await;
+            link.run(ChatHandler { config, store, routes }.handle(tasks, run)).await;
         }
     }
 

@@ -12,8 +12,8 @@ use async_trait::async_trait;
 use dlo_model::{
     IncidentId,
     document::Document,
-    ledger::{Ticket, Verdict},
-    plan::ticket::Status,
+    ledger::{CloseReason, Ticket},
+    plan::ticket::TicketStatus,
 };
 use dlo_outbound::{Recovery, SendError};
 use dlo_runtime::Run;
@@ -32,7 +32,7 @@ pub struct Issue {
     pub incident: IncidentId,
     pub body: Body,
     pub comments: Vec<String>,
-    pub status: Status,
+    pub status: TicketStatus,
     created: Instant,
 }
 
@@ -116,7 +116,7 @@ impl Tracker for Vendor {
                 incident,
                 body: body.clone(),
                 comments: Vec::new(),
-                status: Status::Open,
+                status: TicketStatus::Open,
                 created: Instant::now(),
             });
             ticket(outside.issues.len() - 1)
@@ -163,12 +163,18 @@ impl Tracker for Vendor {
         self.edit(ticket, run, |it| it.comments.push(body.text())).await
     }
 
-    async fn close(&self, ticket: &Ticket, verdict: Verdict, run: &Run) -> Result<(), SendError> {
-        self.edit(ticket, run, |it| it.status = Status::Closed(verdict, Some(run.now()))).await
+    async fn close(
+        &self,
+        ticket: &Ticket,
+        verdict: CloseReason,
+        run: &Run,
+    ) -> Result<(), SendError> {
+        self.edit(ticket, run, |it| it.status = TicketStatus::Closed(verdict, Some(run.now())))
+            .await
     }
 
     async fn reopen(&self, ticket: &Ticket, run: &Run) -> Result<(), SendError> {
-        self.edit(ticket, run, |it| it.status = Status::Open).await
+        self.edit(ticket, run, |it| it.status = TicketStatus::Open).await
     }
 }
 

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use dlo_fake::Departure;
 use dlo_model::{
     Letter, Record,
-    ledger::{Deed, Ledger, Verdict},
-    plan::ticket::Status,
+    ledger::{CloseReason, Deed, Ledger},
+    plan::ticket::TicketStatus,
 };
 use dlo_store::Days;
 use futures::TryStreamExt;
@@ -108,7 +108,8 @@ fn each_is_counted_once(
 fn each_incident_is_told(story: &Story, ledger: &Ledger) -> Kept {
     let outside = story.office.outside.lock().unwrap();
     for (id, incident) in &ledger.counts.incidents {
-        let is_withdrawn = |status| matches!(status, Status::Closed(Verdict::Declined, _));
+        let is_withdrawn =
+            |status| matches!(status, TicketStatus::Closed(CloseReason::Declined, _));
         let tickets = outside
             .issues
             .iter()

@@ -9,7 +9,7 @@ use dlo_outbound::{Http, Repeat, Secret, SendError};
 use dlo_runtime::Run;
 use serde_json::json;
 
-use super::{Service, Thread, webhook_url};
+use super::{Service, Thread, service::webhook_url};
 
 const TITLE_MAX_CHARS: usize = 256;
 const DESCRIPTION_MAX_CHARS: usize = 4_096;

@@ -9,7 +9,7 @@ use dlo_outbound::{Http, Repeat, Secret, SendError};
 use dlo_runtime::Run;
 use serde_json::{Value, json};
 
-use super::{Service, Thread, webhook_url};
+use super::{Service, Thread, service::webhook_url};
 
 /// Teams allows about 28 KB, and drops a larger card after it has answered 202.
 const MESSAGE_MAX_BYTES: usize = 20_000;
@@ -69,7 +69,8 @@ fn rich_text(line: &Line) -> Value {
     let run = |text: &Safe, mut style: Value| {
         // It is still searched for `{{DATE(…)}}` and `<at>`.
         let text = text.as_str().replace("{{", "{\u{2060}{").replace('<', "<\u{2060}");
-        (style["type"], style["text"]) = ("TextRun".into(), text.into());
+        style["type"] = "TextRun".into();
+        style["text"] = text.into();
         style
     };
     let span = |span: &Span| match span {

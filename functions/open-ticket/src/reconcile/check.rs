@@ -2,28 +2,29 @@
 
 use dlo_model::{
     IncidentId,
-    ledger::Verdict,
-    plan::ticket::{self as plan, Decision, Status, Update},
+    ledger::CloseReason,
+    ledger::plan::ticket::{self as plan, Decision, TicketStatus, Update},
 };
 use dlo_outbound::Recovery;
 use tracing::warn;
 
-use super::Shift;
+use super::TicketReconciler;
 use crate::{Error, trackers::Found};
 
-impl Shift<'_> {
+impl TicketReconciler<'_> {
     pub(super) async fn check(&mut self, id: IncidentId) -> Result<(), Error> {
         let Some(ticket) = self.ledger.tickets.ticket(id).cloned() else { return Ok(()) };
         let Some(incident) = self.ledger.counts.incidents.get(&id).cloned() else { return Ok(()) };
         let found = self.tracker.read(&ticket, &self.calls).await?;
-        let (status, now) = (found.as_ref().map_or(Status::Gone, |it| it.status), self.calls.now());
+        let status = found.as_ref().map_or(TicketStatus::Gone, |it| it.status);
+        let now = self.calls.now();
         let mut state = self.state(id).clone();
         let decision = plan::decide(
             &state,
             &self.ledger.counts,
             &incident,
             status,
-            self.desk.config.may_close,
+            self.handler.config.may_close,
             now,
         );
 
@@ -51,7 +52,7 @@ impl Shift<'_> {
     /// The change of state comes last, so that a crash repeats a comment and never loses one.
     async fn update(&mut self, id: IncidentId, found: Found, update: &Update) -> Result<(), Error> {
         let ticket = found.ticket.clone();
-        if found.status == Status::Open || update.reopen {
+        if found.status == TicketStatus::Open || update.reopen {
             match self.refresh(id, found).await {
                 // A description that people have filled to its limit must not hold the news up.
                 Err(Error::Tracker(error)) if error.recovery == Recovery::GiveUp => {
@@ -60,10 +61,12 @@ impl Shift<'_> {
                 refreshed => refreshed?,
             }
         }
-        let writer = self.desk.writer(self.calls.now());
-        if let Some(case) = writer.case(&self.ledger, id).filter(|_| update.has_comment()) {
+        let renderer = self.handler.renderer(self.calls.now());
+        if let Some(view) =
+            renderer.incident_view(&self.ledger, id).filter(|_| update.has_comment())
+        {
             self.tracker
-                .comment(&ticket, &self.tracker.render(&case.comment(update)), &self.calls)
+                .comment(&ticket, &self.tracker.render(&view.comment(update)), &self.calls)
                 .await?;
             self.report(id, "commented", &ticket);
         }
@@ -72,7 +75,7 @@ impl Shift<'_> {
                 self.tracker.reopen(&ticket, &self.calls).await.map(|()| "reopened")
             }
             Update { close: true, .. } => {
-                self.tracker.close(&ticket, Verdict::Done, &self.calls).await.map(|()| "closed")
+                self.tracker.close(&ticket, CloseReason::Done, &self.calls).await.map(|()| "closed")
             }
             _ => return Ok(()),
         };
@@ -93,11 +96,12 @@ impl Shift<'_> {
         Found { ticket, mut body, .. }: Found,
     ) -> Result<(), Error> {
         let section = self.state(id).claim.section;
-        let Some(case) = self.desk.writer(self.calls.now()).case(&self.ledger, id) else {
+        let Some(view) = self.handler.renderer(self.calls.now()).incident_view(&self.ledger, id)
+        else {
             return Ok(());
         };
-        let (whole, brief) =
-            (self.tracker.render(&case.ticket()), self.tracker.render(&case.brief()));
+        let whole = self.tracker.render(&view.ticket());
+        let brief = self.tracker.render(&view.brief());
         let same_kind = if section.is_brief { &brief } else { &whole };
         let mut written = same_kind.section(section.is_brief);
         if written == section {

@@ -2,35 +2,33 @@
 
 use dlo_model::{
     IncidentId,
-    ledger::{List, Listed, Verdict},
-    plan::ticket::{Status, waiting},
+    ledger::plan::ticket::{TicketStatus, waiting},
+    ledger::{CloseReason, List, Listed, keys::Scope},
 };
-use dlo_store::{Lease, Stack};
+use dlo_store::Lease;
 
-use super::Shift;
+use super::TicketReconciler;
 use crate::{Error, claim::Claimant};
 
-impl Shift<'_> {
+impl TicketReconciler<'_> {
     pub(super) async fn list(&mut self) -> Result<(), Error> {
         let waiting = waiting(&self.ledger, self.calls.now());
         if waiting.is_empty() && self.ledger.tickets.listed.is_empty() {
             return Ok(());
         }
-        let writer = self.desk.writer(self.calls.now());
+        let renderer = self.handler.renderer(self.calls.now());
         let entry = |id: &IncidentId| {
-            let (title, letters) = (
-                writer.case(&self.ledger, *id)?.title().to_string(),
-                self.ledger.counts.incidents.get(id)?.letters,
-            );
+            let title = renderer.incident_view(&self.ledger, *id)?.title().to_string();
+            let letters = self.ledger.counts.incidents.get(id)?.letters;
             Some(Listed { incident: *id, title, letters })
         };
         let entries: Vec<_> = waiting.iter().filter_map(entry).collect();
 
-        let (mut lease, mut list) =
-            self.desk.store.wait_for_lease::<List>(&Stack, &self.calls).await?;
+        let (lease, mut list) =
+            self.handler.store.wait_for_lease::<List>(Scope::Stack, &self.calls).await?;
         list.waiting.insert(self.ledger.counts.queue_arn.name().clone(), entries);
         list.waiting.retain(|_, entries| !entries.is_empty());
-        let published = self.publish(&mut lease, &mut list).await;
+        let published = self.publish(&lease, &mut list).await;
         if published.is_ok() && list.waiting.is_empty() {
             list = List::default();
         }
@@ -40,16 +38,18 @@ impl Shift<'_> {
         for id in &waiting {
             self.state(*id).was_listed = true;
         }
-        (self.ledger.tickets.listed, self.ledger.tickets.list) =
-            (waiting.into_iter().collect(), list.claim.ticket);
+        self.ledger.tickets.listed = waiting.into_iter().collect();
+        self.ledger.tickets.list = list.claim.ticket;
         Ok(())
     }
 
-    async fn publish(&mut self, lease: &mut Lease<List>, list: &mut List) -> Result<(), Error> {
-        let (tracker, run) = (self.tracker, self.calls);
+    async fn publish(&mut self, lease: &Lease<List>, list: &mut List) -> Result<(), Error> {
+        let tracker = self.tracker;
+        let run = self.calls;
         let id =
-            IncidentId::of_list(self.desk.store.bucket(), *list.since.get_or_insert(run.now()));
-        let (text, is_over) = (self.desk.writer(run.now()).list(list), list.waiting.is_empty());
+            IncidentId::of_list(self.handler.store.bucket(), *list.since.get_or_insert(run.now()));
+        let text = self.handler.renderer(run.now()).list(list);
+        let is_over = list.waiting.is_empty();
         let mut claimant = Claimant {
             tracker,
             lease,
@@ -68,7 +68,7 @@ impl Shift<'_> {
         };
 
         let Some(mut found) =
-            tracker.read(&ticket, &run).await?.filter(|it| it.status == Status::Open)
+            tracker.read(&ticket, &run).await?.filter(|it| it.status == TicketStatus::Open)
         else {
             return Ok(());
         };
@@ -79,8 +79,8 @@ impl Shift<'_> {
         tracker.rewrite(&found.ticket, &found.body, &run).await?;
         list.claim.section = ours.section(false);
         self.report(id, "listed", &found.ticket);
-        if is_over && self.desk.config.may_close {
-            tracker.close(&found.ticket, Verdict::Done, &run).await?;
+        if is_over && self.handler.config.may_close {
+            tracker.close(&found.ticket, CloseReason::Done, &run).await?;
         }
         Ok(())
     }

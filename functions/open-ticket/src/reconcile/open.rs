@@ -2,15 +2,16 @@
 
 use dlo_model::{
     IncidentId,
-    ledger::{Budget, Ticket, Tickets, Verdict},
-    plan::ticket::{QUEUE_TICKETS_PER_HOUR, STACK_TICKETS_PER_HOUR, first_shown},
+    ledger::plan::ticket::{
+        QUEUE_TICKETS_PER_HOUR, STACK_TICKETS_PER_HOUR, allowance_for, new_snapshot,
+    },
+    ledger::{Budget, CloseReason, Incident, Ticket, Tickets, keys::Scope},
 };
-use dlo_store::Stack;
 
-use super::Shift;
+use super::TicketReconciler;
 use crate::{Error, claim::Claimant};
 
-impl Shift<'_> {
+impl TicketReconciler<'_> {
     pub(super) async fn open(&mut self, id: IncidentId) -> Result<(), Error> {
         let earlier = self.state(id).earlier.clone();
         if let Some(ticket) = self.claimant(id).recover(earlier.as_ref()).await? {
@@ -19,16 +20,19 @@ impl Shift<'_> {
         }
         let Some(incident) = self.ledger.counts.incidents.get(&id).cloned() else { return Ok(()) };
         let now = self.calls.now();
-        if !incident.is_drill() && !self.spend_allowance(now).await? {
+        if !incident.is_drill() && !self.spend_allowance(&incident, now).await? {
             return Ok(());
         }
 
         let profile = &self.ledger.counts.profile;
         let project = self.tracker.project(profile.tracker_project.as_deref()).to_owned();
-        let research = self.desk.research(profile, &incident, &self.calls).await;
-        let shown = first_shown(&self.ledger.counts, &incident, now);
-        (self.state(id).research, self.state(id).shown) = (research, Some(shown));
-        let Some(text) = self.desk.writer(now).case(&self.ledger, id).map(|it| it.ticket()) else {
+        let research = self.handler.research(&self.ledger, id, &self.calls).await;
+        let snapshot = new_snapshot(&self.ledger.counts, &incident, now);
+        self.state(id).research = research;
+        self.state(id).snapshot = Some(snapshot);
+        let Some(text) =
+            self.handler.renderer(now).incident_view(&self.ledger, id).map(|it| it.ticket())
+        else {
             return Ok(());
         };
 
@@ -49,7 +53,7 @@ impl Shift<'_> {
     fn claimant(&mut self, id: IncidentId) -> Claimant<'_, Tickets> {
         Claimant {
             tracker: self.tracker,
-            lease: &mut self.lease,
+            lease: &self.lease,
             document: &mut self.ledger.tickets,
             claim: |tickets, id| &mut tickets.incidents.entry(id).or_default().claim,
             id,
@@ -57,15 +61,20 @@ impl Shift<'_> {
         }
     }
 
-    async fn spend_allowance(&mut self, now: jiff::Timestamp) -> Result<bool, Error> {
+    async fn spend_allowance(
+        &mut self,
+        incident: &Incident,
+        now: jiff::Timestamp,
+    ) -> Result<bool, Error> {
         let spend = |budget: &mut Budget| {
-            let has_room = budget.opened.left(STACK_TICKETS_PER_HOUR, now) > 0;
+            let has_room =
+                budget.opened.left(allowance_for(incident, STACK_TICKETS_PER_HOUR), now) > 0;
             budget.opened.spend(now);
             has_room
         };
         let opened = &mut self.ledger.tickets.opened;
-        let is_allowed = opened.left(QUEUE_TICKETS_PER_HOUR, now) > 0
-            && self.desk.store.amend(&Stack, &self.calls, spend).await?;
+        let is_allowed = opened.left(allowance_for(incident, QUEUE_TICKETS_PER_HOUR), now) > 0
+            && self.handler.store.amend(Scope::Stack, &self.calls, spend).await?;
         if is_allowed {
             opened.spend(now);
         }
@@ -79,18 +88,20 @@ impl Shift<'_> {
             budget.opened.refund(spent_at);
             true
         };
-        Ok(self.desk.store.amend(&Stack, &self.calls, refund).await?)
+        Ok(self.handler.store.amend(Scope::Stack, &self.calls, refund).await?)
     }
 
     /// For a run that was paused for so long that another gave up on its attempt, and created too.
     async fn withdraw_if_second(&mut self, id: IncidentId, ours: &Ticket) -> Result<(), Error> {
-        let stored = self.desk.store.read::<Tickets>(self.ledger.counts.queue_arn.name()).await?;
+        let stored =
+            self.handler.store.read::<Tickets>(self.ledger.counts.queue_arn.name()).await?;
         let Some(theirs) = stored.body().and_then(|it| it.ticket(id)).filter(|it| *it != ours)
         else {
             return Ok(());
         };
-        let comment = self.tracker.render(&self.desk.writer(self.calls.now()).duplicate_of(theirs));
+        let comment =
+            self.tracker.render(&self.handler.renderer(self.calls.now()).duplicate_of(theirs));
         self.tracker.comment(ours, &comment, &self.calls).await?;
-        Ok(self.tracker.close(ours, Verdict::Declined, &self.calls).await?)
+        Ok(self.tracker.close(ours, CloseReason::Declined, &self.calls).await?)
     }
 }

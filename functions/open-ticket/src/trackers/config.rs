@@ -2,12 +2,9 @@
 
 use std::str::FromStr;
 
-use aws_config::SdkConfig;
-use dlo_outbound::{Secret, SecretSource};
+use dlo_outbound::SecretSource;
 use dlo_runtime::{Settings, WebUrl};
 use serde_json::{Map, Value};
-
-use super::{Tracker, github::GitHub, gitlab::GitLab, jira::Jira};
 
 const LABEL_MAX_CHARS: usize = 50;
 
@@ -74,7 +71,7 @@ pub struct TrackerConfig {
     pub(super) close_transition: Option<String>,
     pub(super) reopen_transition: Option<String>,
     fields: Map<String, Value>,
-    secret: SecretSource,
+    pub(super) secret: SecretSource,
 }
 
 impl TrackerConfig {
@@ -133,8 +130,8 @@ impl TrackerConfig {
     }
 
     fn problems(&self) -> impl Iterator<Item = &'static str> {
-        let is_bad_label = |it: &String| {
-            it.chars().count() > LABEL_MAX_CHARS || (self.kind.is_jira() && it.contains(' '))
+        let is_bad_label = |label: &String| {
+            label.chars().count() > LABEL_MAX_CHARS || (self.kind.is_jira() && label.contains(' '))
         };
         let is_gateway = self.url.as_ref().is_some_and(|url| url.contains("/ex/jira/"));
         let is_named = self.assignee.as_ref().is_some_and(|it| it.parse::<u64>().is_err());
@@ -153,15 +150,6 @@ impl TrackerConfig {
             ),
         ];
         checks.into_iter().filter_map(|(is_wrong, problem)| is_wrong.then_some(problem))
-    }
-
-    pub fn connect(&self, aws: &SdkConfig) -> Box<dyn Tracker> {
-        let (config, secret) = (self.clone(), Secret::new(self.secret.clone(), aws));
-        match self.kind {
-            Kind::GitHub => Box::new(GitHub::new(config, secret)),
-            Kind::GitLab => Box::new(GitLab::new(config, secret)),
-            Kind::JiraCloud | Kind::JiraDataCenter => Box::new(Jira::new(config, secret)),
-        }
     }
 
     pub(super) fn project(&self, tagged: Option<&str>) -> &str {

@@ -5,8 +5,8 @@ use dlo_model::{
     IncidentId,
     document::Document,
     human,
-    ledger::{Ticket, Verdict},
-    plan::ticket::Status,
+    ledger::plan::ticket::TicketStatus,
+    ledger::{CloseReason, Ticket},
 };
 use dlo_outbound::{Credential, Http, Reply, Secret, SendError};
 use dlo_runtime::Run;
@@ -16,7 +16,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Found, Tracker, TrackerConfig, carrying, marker, repeat, unless_gone, verdict_of, with_skew,
+    Found, Tracker, TrackerConfig,
+    common::{carrying, close_reason_of, marker, repeat, unless_gone, with_skew},
 };
 use crate::{
     Body,
@@ -55,14 +56,14 @@ impl Issue {
     }
 
     /// GitLab asks for no reason when an issue is closed, so teams say it with a label.
-    fn status(&self) -> Status {
+    fn status(&self) -> TicketStatus {
         let duplicate = self.links["closed_as_duplicate_of"].is_string().then_some("duplicate");
         match self.state.as_str() {
-            "closed" => Status::Closed(
-                verdict_of(self.labels.iter().map(String::as_str).chain(duplicate)),
+            "closed" => TicketStatus::Closed(
+                close_reason_of(self.labels.iter().map(String::as_str).chain(duplicate)),
                 self.closed_at,
             ),
-            _ => Status::Open,
+            _ => TicketStatus::Open,
         }
     }
 }
@@ -154,8 +155,8 @@ impl Tracker for GitLab {
         });
         let issues: Vec<Issue> = self.call(Method::GET, project, "", query, run).await?.json()?;
         // The list of a storm mentions the id too.
-        let is_ours = |it: &&Issue| {
-            it.description.as_ref().is_some_and(|text| text.starts_with(&marker(incident)))
+        let is_ours = |issue: &&Issue| {
+            issue.description.as_ref().is_some_and(|text| text.starts_with(&marker(incident)))
         };
         Ok(issues.iter().filter(is_ours).map(|it| it.ticket(project)).collect())
     }
@@ -186,7 +187,7 @@ impl Tracker for GitLab {
             .map(drop)
     }
 
-    async fn close(&self, ticket: &Ticket, _: Verdict, run: &Run) -> Result<(), SendError> {
+    async fn close(&self, ticket: &Ticket, _: CloseReason, run: &Run) -> Result<(), SendError> {
         self.edit(ticket, json!({"state_event": "close"}), run).await
     }
 

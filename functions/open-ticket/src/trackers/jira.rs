@@ -5,8 +5,8 @@ use dlo_model::{
     IncidentId,
     document::Document,
     human,
-    ledger::{Ticket, Verdict},
-    plan::ticket::Status,
+    ledger::plan::ticket::TicketStatus,
+    ledger::{CloseReason, Ticket},
 };
 use dlo_outbound::{Credential, Http, Recovery, Reply, Secret, SendError};
 use dlo_runtime::Run;
@@ -16,8 +16,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Found, Tracker, TrackerConfig, carrying, config::Kind, repeat, unless_gone, verdict_of,
-    with_skew,
+    Found, Tracker, TrackerConfig,
+    common::{carrying, close_reason_of, repeat, unless_gone, with_skew},
+    config::Kind,
 };
 use crate::{
     Body,
@@ -100,7 +101,7 @@ impl Jira {
     async fn transition(
         &self,
         ticket: &Ticket,
-        wanted: Option<Verdict>,
+        wanted: Option<CloseReason>,
         run: &Run,
     ) -> Result<(), SendError> {
         let path = format!("issue/{}/transitions", ticket.id);
@@ -110,12 +111,12 @@ impl Jira {
         } else {
             &self.config.reopen_transition
         };
-        let rank = |it: &Value| {
-            let names =
-                [&it["name"], &it["to"]["name"]].map(|name| name.as_str().unwrap_or_default());
-            match (named, wanted, it["to"]["statusCategory"]["key"].as_str()?) {
+        let rank = |transition: &Value| {
+            let names = [&transition["name"], &transition["to"]["name"]]
+                .map(|name| name.as_str().unwrap_or_default());
+            match (named, wanted, transition["to"]["statusCategory"]["key"].as_str()?) {
                 (Some(name), ..) => names[0].eq_ignore_ascii_case(name).then_some(0),
-                (None, Some(verdict), "done") => Some(u8::from(verdict_of(names) != verdict)),
+                (None, Some(reason), "done") => Some(u8::from(close_reason_of(names) != reason)),
                 (None, None, "new") => Some(0),
                 (None, None, "indeterminate") => Some(1),
                 _ => None,
@@ -150,15 +151,15 @@ fn label(incident: IncidentId) -> String {
     format!("dlo-{incident}")
 }
 
-fn status(fields: &Value) -> Status {
+fn status(fields: &Value) -> TicketStatus {
     if fields["status"]["statusCategory"]["key"] != "done" {
-        return Status::Open;
+        return TicketStatus::Open;
     }
     let names = [&fields["resolution"]["name"], &fields["status"]["name"]];
     let at = ["resolutiondate", "statuscategorychangedate"]
         .iter()
         .find_map(|it| fields[it].as_str()?.parse().ok());
-    Status::Closed(verdict_of(names.into_iter().filter_map(Value::as_str)), at)
+    TicketStatus::Closed(close_reason_of(names.into_iter().filter_map(Value::as_str)), at)
 }
 
 #[async_trait]
@@ -248,8 +249,13 @@ impl Tracker for Jira {
         self.call(Method::POST, &path, json!({"body": self.rich_text(body)}), run).await.map(drop)
     }
 
-    async fn close(&self, ticket: &Ticket, verdict: Verdict, run: &Run) -> Result<(), SendError> {
-        self.transition(ticket, Some(verdict), run).await
+    async fn close(
+        &self,
+        ticket: &Ticket,
+        reason: CloseReason,
+        run: &Run,
+    ) -> Result<(), SendError> {
+        self.transition(ticket, Some(reason), run).await
     }
 
     async fn reopen(&self, ticket: &Ticket, run: &Run) -> Result<(), SendError> {

@@ -118,7 +118,8 @@ impl Decoder<'_> {
                 let Some(left) = self.inflatable_bytes.checked_sub(length as u64) else {
                     return Body::Unreadable(Form::Opaque);
                 };
-                (*self.inflatable_bytes, bytes) = (left, inflated);
+                *self.inflatable_bytes = left;
+                bytes = inflated;
             }
             Some(Err(_)) => return Body::Unreadable(Form::Binary),
             None => {}

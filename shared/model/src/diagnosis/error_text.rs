@@ -49,7 +49,8 @@ pub fn headline(error: &str) -> String {
     let line = if words.is_empty() { line.to_owned() } else { words.join(" ") };
 
     let Some(found) = EXCEPTION.captures(&line) else { return line };
-    let (class, whole) = (&found["class"], found.get_match());
+    let class = &found["class"];
+    let whole = found.get_match();
     let after = &line[whole.end()..];
     match found.name("quote") {
         Some(quote) => format!("{class} {}{after}", quote.as_str()),
@@ -67,7 +68,8 @@ pub fn from_log_line(line: &str) -> Option<String> {
         Regex::new(pattern).expect("the pattern is tested")
     });
     let start = line.find('{').unwrap_or(line.len());
-    let (prefix, json) = (&line[..start], serde_json::from_str::<Value>(&line[start..]).ok());
+    let prefix = &line[..start];
+    let json = serde_json::from_str::<Value>(&line[start..]).ok();
     let is_structured = prefix.trim().is_empty() || prefix.trim_end().ends_with("Invoke Error");
     let text = match json.filter(|_| is_structured) {
         Some(record) => {
@@ -86,7 +88,8 @@ pub fn from_log_line(line: &str) -> Option<String> {
 }
 
 fn without_objects(text: &str) -> String {
-    let (mut kept, mut depth) = (String::new(), 0_usize);
+    let mut kept = String::new();
+    let mut depth = 0_usize;
     for c in text.chars() {
         match (c, depth) {
             ('{', 0) => kept.push_str("{…}"),

@@ -84,7 +84,8 @@ impl Findings {
     pub fn target(&mut self, arn: Option<&str>) {
         let name = |arn: &str| {
             let mut resource = arn.split(':').skip(5);
-            let (first, second) = (resource.next()?, resource.next());
+            let first = resource.next()?;
+            let second = resource.next();
             Some(super::token::cut(second.unwrap_or(first), ID_MAX_BYTES))
         };
         self.target = self.target.take().or_else(|| name(arn?));

@@ -33,7 +33,8 @@ pub fn count_nodes(text: &str) -> usize {
     if text.len() < COUNTED_LEAST_BYTES || !text.trim_start().starts_with(['{', '[']) {
         return 0;
     }
-    let (mut nodes, mut is_in_string) = (0, false);
+    let mut nodes = 0;
+    let mut is_in_string = false;
     let mut bytes = text.bytes();
     while let Some(byte) = bytes.next() {
         match byte {

@@ -2,7 +2,11 @@
 
 use serde_json::Value;
 
-use super::{Diagnoser, body::Body, token, unwrap::unwrap};
+use super::{
+    body::Body,
+    token,
+    unwrap::{Configured, unwrap},
+};
 use crate::Letter;
 
 const MAX_VALUES: usize = 60;
@@ -13,8 +17,11 @@ const TEXT_MAX_BYTES: usize = 600;
 
 /// A payload that is not JSON becomes a string. Nothing is masked yet.
 pub fn sample(letter: &Letter) -> Option<Value> {
-    match unwrap(letter, &Diagnoser::default()).1 {
-        Body::Json(json) => Some(prune(&json, &mut { MAX_VALUES }, MAX_DEPTH)),
+    match unwrap(letter, Configured::default()).1 {
+        Body::Json(json) => {
+            let mut budget = MAX_VALUES;
+            Some(prune(&json, &mut budget, MAX_DEPTH))
+        }
         Body::Text(_, text) => Some(token::cut(&text, TEXT_MAX_BYTES).into()),
         Body::Unreadable(_) => None,
     }
@@ -22,7 +29,7 @@ pub fn sample(letter: &Letter) -> Option<Value> {
 
 /// The JSON inside all of a letter's envelopes.
 pub fn payload(letter: &Letter) -> Option<Value> {
-    if let Body::Json(json) = unwrap(letter, &Diagnoser::default()).1 { Some(json) } else { None }
+    if let Body::Json(json) = unwrap(letter, Configured::default()).1 { Some(json) } else { None }
 }
 
 fn prune(json: &Value, budget: &mut usize, depth: usize) -> Value {

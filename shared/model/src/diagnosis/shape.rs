@@ -105,7 +105,8 @@ impl Shape {
 
     /// Inside an array or a map, `list` is where its fields begin: only there can a path recur.
     fn descend(&mut self, path: &mut String, json: &Value, depth: usize, list: Option<usize>) {
-        let (here, inner_list) = (path.len(), list.or(Some(self.fields.len())));
+        let here = path.len();
+        let inner_list = list.or(Some(self.fields.len()));
         match json {
             _ if depth == MAX_DEPTH => {}
             Value::Array(items) => {
@@ -136,7 +137,8 @@ impl Shape {
     }
 
     fn note(&mut self, path: &str, parent_len: Option<usize>, value: &Value, list: Option<usize>) {
-        let (types, is_blank) = (Types::of(value), value.as_str() == Some(""));
+        let types = Types::of(value);
+        let is_blank = value.as_str() == Some("");
         let start = list.unwrap_or(self.fields.len());
         let is_same = |(range, _): &&mut (Range<usize>, Field)| {
             self.paths.as_bytes()[range.clone()] == *path.as_bytes()
@@ -145,8 +147,8 @@ impl Shape {
             field.types = field.types.with(types);
             field.is_blank &= is_blank;
         } else if self.fields.len() < MAX_FIELDS {
-            let (is_in_list, range) =
-                (list.is_some(), self.paths.len()..self.paths.len() + path.len());
+            let is_in_list = list.is_some();
+            let range = self.paths.len()..self.paths.len() + path.len();
             let value_hash = if is_in_list { None } else { hash(value) };
             self.paths.push_str(path);
             self.fields
@@ -162,7 +164,8 @@ fn children(object: &Map<String, Value>) -> Vec<(Option<&str>, &Value)> {
     let all_numbered = object.len() > 1 && object.keys().all(|key| token::has_digit(key));
     let is_map = (all_numbered || object.len() > RECORD_MAX_KEYS) && is_uniform();
 
-    let (mut children, mut ids) = (Vec::with_capacity(object.len().min(MAX_FIELDS)), 0);
+    let mut children = Vec::with_capacity(object.len().min(MAX_FIELDS));
+    let mut ids = 0;
     let named = object.iter().filter_map(|(key, value)| {
         let is_id = is_map || key.len() > KEY_MAX_BYTES || token::is_id(key);
         ids += usize::from(is_id);

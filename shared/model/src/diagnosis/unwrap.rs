@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    Diagnoser, Form,
+    Form, Selector,
     body::{Body, Decoder, INFLATED_MAX_BYTES},
     envelopes::{self, Attributes, Inside, usual},
     findings::{Findings, Rank},
@@ -13,11 +13,18 @@ use crate::Letter;
 
 const MAX_LAYERS: usize = 12;
 
+/// The owner's selectors, which are tried on every layer.
+#[derive(Clone, Copy, Default)]
+pub struct Configured<'s> {
+    pub kind_at: &'s [Selector],
+    pub error_at: &'s [Selector],
+}
+
 /// What the envelopes say, and the payload inside the last of them.
-pub fn unwrap<'l>(letter: &'l Letter, settings: &Diagnoser) -> (Findings, Body<'l>) {
+pub fn unwrap<'l>(letter: &'l Letter, configured: Configured<'_>) -> (Findings, Body<'l>) {
     let mut layers = Layers {
         found: Findings::default(),
-        settings,
+        configured,
         inflatable_bytes: INFLATED_MAX_BYTES,
         parsable_nodes: LETTER_MAX_NODES,
     };
@@ -44,7 +51,7 @@ pub fn unwrap<'l>(letter: &'l Letter, settings: &Diagnoser) -> (Findings, Body<'
 
 struct Layers<'s> {
     found: Findings,
-    settings: &'s Diagnoser,
+    configured: Configured<'s>,
     inflatable_bytes: u64,
     parsable_nodes: usize,
 }
@@ -68,13 +75,13 @@ impl Layers<'_> {
         envelopes::open(json, &mut self.found)
     }
 
-    fn read_configured(&mut self, select: impl Fn(&super::Selector) -> Option<String>) {
+    fn read_configured(&mut self, select: impl Fn(&Selector) -> Option<String>) {
         self.found
-            .kind(Rank::Configured, self.settings.kind_at.iter().find_map(&select).as_deref());
+            .kind(Rank::Configured, self.configured.kind_at.iter().find_map(&select).as_deref());
         self.found.error(
             Rank::Configured,
             None,
-            self.settings.error_at.iter().find_map(&select).as_deref(),
+            self.configured.error_at.iter().find_map(&select).as_deref(),
         );
     }
 

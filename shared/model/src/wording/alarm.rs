@@ -1,14 +1,13 @@
-//! What chat is told about an alarm, or anything else on the topic.
+//! The chat message about an alarm, or anything else on the topic.
 
-use super::{Writer, notice::more};
+use super::{Renderer, notice::more};
 use crate::{
-    Incident,
     alarm::{Alarm, State},
     document::{Block, Document, Line},
     human,
-    ledger::Ledger,
+    ledger::{Incident, Ledger},
     links,
-    safe::safe,
+    wording::safe::safe,
 };
 
 const PROSE_MAX_CHARS: usize = 1_000;
@@ -23,7 +22,7 @@ pub enum Backlog {
     Known(Box<Ledger>),
 }
 
-impl Writer<'_> {
+impl Renderer<'_> {
     pub fn alarm(&self, alarm: &Alarm, backlog: &Backlog) -> Document {
         let name = self.name(&alarm.name);
         let title = match (alarm.state, alarm.previous, backlog) {
@@ -64,8 +63,9 @@ impl Writer<'_> {
     fn open_incidents(&self, ledger: &Ledger) -> Option<Block> {
         let mut open = ledger.counts.largest_first();
         open.retain(|(_, incident)| incident.open() > 0);
-        let item =
-            |(id, incident): &(_, &Incident)| Some(self.case(ledger, *id)?.item(incident.open()));
+        let item = |(id, incident): &(_, &Incident)| {
+            Some(self.incident_view(ledger, *id)?.item(incident.open()))
+        };
         let mut lines: Vec<_> = open.iter().take(INCIDENTS_LISTED).filter_map(item).collect();
         lines.extend(more(open.len(), INCIDENTS_LISTED, "smaller incident"));
         (!lines.is_empty()).then_some(Block::List(lines))

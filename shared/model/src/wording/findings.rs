@@ -1,16 +1,15 @@
 //! What an incident's letters have in common, and why they were put together.
 
-use super::Case;
+use super::IncidentView;
 use crate::{
-    Incident, Safe,
+    Safe,
     diagnosis::{ALGORITHM_VERSION, Basis, Form, error_pattern},
     document::{Block, Line},
-    evidence::{FieldCounts, Presence},
     human,
-    ledger::MAX_LIVE_INCIDENTS,
+    ledger::{FieldCounts, MAX_LIVE_INCIDENTS, Presence},
     links,
     mask::Disclosure,
-    safe::safe,
+    wording::safe::safe,
 };
 
 const PAYLOAD_MAX_CHARS: usize = 2_000;
@@ -20,10 +19,11 @@ const FINDINGS_OF_A_KIND: usize = 4;
 /// Fewer letters than this agree by chance.
 const LETTERS_TO_AGREE: u64 = 3;
 
-impl Case<'_> {
+impl IncidentView<'_> {
     /// "`currency` is null in all 412", most telling first.
     pub(super) fn shared(&self) -> Vec<Line> {
-        let (evidence, letters) = (&self.incident.evidence, self.incident.letters);
+        let evidence = self.evidence;
+        let letters = self.evidence.letters();
         let mut lines = Vec::new();
         match evidence.only_form() {
             Some(Form::Json | Form::Unexamined) | None => {}
@@ -38,7 +38,7 @@ impl Case<'_> {
             return lines;
         }
         let lacking =
-            self.lacking().into_iter().map(|path| self.writer.masker.line(path, PATH_MAX_CHARS));
+            self.lacking().into_iter().map(|path| self.renderer.masker.line(path, PATH_MAX_CHARS));
         lines.extend(lacking.map(|path| {
             Line::default().code(path).text(safe!(
                 " is missing in {}, unlike in a related incident.",
@@ -48,22 +48,22 @@ impl Case<'_> {
         let fields = &evidence.fields;
         let mut note = |verb: &'static str, count: &dyn Fn(&str, &FieldCounts) -> u64| {
             let mut found: Vec<_> =
-                fields.keys().map(|(path, parent, it)| (count(parent, it), path)).collect();
+                fields.keys().map(|(path, parent, field)| (count(parent, field), path)).collect();
             found.retain(|(count, _)| *count > 0 && count * 2 >= letters);
             found.sort_by_key(|(count, _)| std::cmp::Reverse(*count));
             lines.extend(found.into_iter().take(FINDINGS_OF_A_KIND).map(|(count, path)| {
-                let path = self.writer.masker.line(path, PATH_MAX_CHARS);
+                let path = self.renderer.masker.line(path, PATH_MAX_CHARS);
                 Line::default().code(path).text(safe!(" {} in {}.", verb, self.share(count)))
             }));
         };
-        note("is null", &|_, it| it.null);
-        note("is empty", &|_, it| it.blank);
-        note("is missing", &|parent, it| fields.holders(parent).saturating_sub(it.present));
-        let kind_hash = self.incident.kind.as_deref().and_then(crate::diagnosis::hash_of_text);
-        note("has one value", &|_, it| {
+        note("is null", &|_, field| field.null);
+        note("is empty", &|_, field| field.blank);
+        note("is missing", &|parent, field| fields.holders(parent).saturating_sub(field.present));
+        let kind_hash = self.description.kind.as_deref().and_then(crate::diagnosis::hash_of_text);
+        note("has one value", &|_, field| {
             let is_constant =
-                it.value_hash.is_some() && it.value_hash != kind_hash && it.blank == 0;
-            if is_constant && it.present == letters && letters >= LETTERS_TO_AGREE {
+                field.value_hash.is_some() && field.value_hash != kind_hash && field.blank == 0;
+            if is_constant && field.present == letters && letters >= LETTERS_TO_AGREE {
                 letters
             } else {
                 0
@@ -74,14 +74,14 @@ impl Case<'_> {
 
     /// The few fields that every letter of a sibling incident has, and none of these.
     pub(super) fn lacking(&self) -> Vec<&str> {
-        let ours = &self.incident.evidence.fields;
-        let is_sibling = |it: &&Incident| {
-            matches!(it.basis, Basis::Shape { .. })
-                && it.basis == self.incident.basis
-                && it.letters >= LETTERS_TO_AGREE
-        };
-        let differences = self.ledger.counts.incidents.values().filter(is_sibling).map(|sibling| {
-            let theirs = &sibling.evidence.fields;
+        let ours = &self.evidence.fields;
+        let family = self.incident.basis.family();
+        let siblings = (self.ledger.counts.incidents.iter())
+            .filter(|(_, incident)| family.is_some() && incident.basis.family() == family)
+            .filter_map(|(id, _)| self.ledger.details.evidence.get(id))
+            .filter(|evidence| evidence.letters() >= LETTERS_TO_AGREE);
+        let differences = siblings.map(|sibling| {
+            let theirs = &sibling.fields;
             let lacked = |(path, parent, _): &(&str, &str, _)| {
                 (theirs.presence(path, parent), ours.presence(path, parent))
                     == (Presence::Value, Presence::Absent)
@@ -96,7 +96,7 @@ impl Case<'_> {
 
     /// `all 412`, `3 of 412`
     pub(super) fn share(&self, count: u64) -> Safe {
-        match self.incident.letters {
+        match self.evidence.letters() {
             1 => "the one letter".into(),
             all if count >= all => safe!("all {}", human::number(all)),
             all => safe!("{} of {}", human::number(count), human::number(all)),
@@ -104,7 +104,7 @@ impl Case<'_> {
     }
 
     pub(super) fn grouped_by(&self) -> Line {
-        let masker = self.writer.masker;
+        let masker = self.renderer.masker;
         let line = match (&self.incident.basis, self.error()) {
             (Basis::Error, Some(error)) => {
                 let pattern = error_pattern(masker.block(error, usize::MAX).as_str());
@@ -116,11 +116,12 @@ impl Case<'_> {
                 Line::new("source, kind and the payload's shape, since the letters give no reason")
             }
             (Basis::Overflow, _) => Line::new(safe!(
-                "nothing: a queue has at most {}, and the last gathers every further kind",
+                "nothing: a queue has about {}, and this one gathers every further small kind",
                 human::count(MAX_LIVE_INCIDENTS as u64, "live incident")
             )),
             (Basis::Undiagnosed, _) => Line::new(
-                "nothing: two sweeps in a row died, so the next did not look inside the letters",
+                "nothing: two sweeps in a row died, so the next did not look inside the letters; \
+                 a later one will",
             ),
             (Basis::Drill, _) => Line::new("the drill's id"),
         };
@@ -128,9 +129,10 @@ impl Case<'_> {
     }
 
     pub(super) fn traces(&self) -> Option<Line> {
-        let (queue, traces) = (&self.ledger.counts.queue_arn, &self.incident.evidence.traces);
+        let queue = &self.ledger.counts.queue_arn;
+        let traces = &self.evidence.traces;
         let lines = traces.iter().filter(|_| self.may_quote()).map(|trace| {
-            let id = self.writer.name(&trace.id());
+            let id = self.renderer.name(&trace.id());
             match trace.x_ray_id() {
                 Some(x_ray) if id.as_str() == trace.id() => {
                     Line::default().link(id, links::trace(queue, &x_ray))
@@ -142,7 +144,8 @@ impl Case<'_> {
     }
 
     pub(super) fn payload(&self) -> Vec<Block> {
-        let (masker, evidence) = (self.writer.masker, &self.incident.evidence);
+        let masker = self.renderer.masker;
+        let evidence = self.evidence;
         let (heading, text) = match (masker.disclosure, &evidence.sample) {
             (Disclosure::None, _) => return Vec::new(),
             (Disclosure::Masked, Some(sample)) => {
@@ -156,21 +159,26 @@ impl Case<'_> {
 
     /// A line for each field, with `?` after one that some letters lack.
     fn shape(&self) -> Safe {
-        let fields = &self.incident.evidence.fields;
-        let line = |(path, it): (&String, &FieldCounts)| {
-            let holders =
-                it.parent_len.and_then(|end| path.get(..end)).map_or(0, |it| fields.holders(it));
+        let fields = &self.evidence.fields;
+        let line = |(path, field): (&String, &FieldCounts)| {
+            let holders = field
+                .parent_len
+                .and_then(|end| path.get(..end))
+                .map_or(0, |parent| fields.holders(parent));
             let name = if path.is_empty() {
                 "payload".into()
             } else {
-                self.writer.masker.line(path, PATH_MAX_CHARS)
+                self.renderer.masker.line(path, PATH_MAX_CHARS)
             };
-            let types =
-                it.types.names().map(Safe::from).reduce(|all, next| safe!("{} or {}", all, next));
+            let types = field
+                .types
+                .names()
+                .map(Safe::from)
+                .reduce(|all, next| safe!("{} or {}", all, next));
             safe!(
                 "{}{}: {}",
                 name,
-                if it.present < holders { "?" } else { "" },
+                if field.present < holders { "?" } else { "" },
                 types.unwrap_or_default()
             )
         };

@@ -1,28 +1,31 @@
 //! Possible causes, each with the evidence for it.
 
-use super::Case;
+use super::IncidentView;
 use crate::{
     Safe,
     diagnosis::{Basis, Clue, Form},
     document::Line,
-    evidence::Presence,
     human,
-    ledger::Source,
-    safe::safe,
+    ledger::{Presence, SourceSettings},
+    wording::safe::safe,
 };
 
-impl Case<'_> {
+impl IncidentView<'_> {
     pub(super) fn hints(&self) -> Vec<Line> {
         if !matches!(self.incident.basis, Basis::Error | Basis::Shape { .. }) {
             return Vec::new();
         }
         let source = self.research().and_then(|it| it.source);
-        let mut clues = self.incident.evidence.clues.clone();
+        let mut clues = self.evidence.clues.clone();
         let logged = self.research().and_then(|it| Clue::in_error(it.logged_error.as_deref()?));
+        let log = Safe::from("the consumer's log");
+        let log_mentions = Safe::from("The consumer's log mentions");
         let mut hints: Vec<_> =
-            logged.map(|clue| explain(clue, &"the consumer's log".into())).into_iter().collect();
+            logged.map(|clue| explain(clue, &log, &log_mentions)).into_iter().collect();
         clues.retain(|clue, _| Some(*clue) != logged);
-        hints.extend(clues.iter().map(|(clue, count)| explain(*clue, &self.share(*count))));
+        for (clue, count) in clues {
+            hints.push(explain(clue, &self.share(count), &self.errors_mention(count)));
+        }
         if hints.is_empty() && self.looks_healthy() {
             hints.push(short_visibility(source));
         }
@@ -33,19 +36,32 @@ impl Case<'_> {
             .collect()
     }
 
+    /// The start of a sentence about `count` of the letters' errors.
+    fn errors_mention(&self, count: u64) -> Safe {
+        match self.evidence.letters() {
+            1 => "The error mentions".into(),
+            2 if count >= 2 => "Both errors mention".into(),
+            all if count >= all => safe!("All {} errors mention", human::number(all)),
+            all => {
+                let verb = if count == 1 { "mentions" } else { "mention" };
+                safe!("{} of {} errors {}", human::number(count), human::number(all), verb)
+            }
+        }
+    }
+
     fn looks_healthy(&self) -> bool {
-        let (incident, fields) = (self.incident, &self.incident.evidence.fields);
-        incident.source_queue_arn.is_some()
-            && incident.error.is_none()
+        let fields = &self.evidence.fields;
+        self.description.source_queue_arn.is_some()
+            && self.description.error.is_none()
             && self.lacking().is_empty()
             && self.research().is_none_or(|it| it.logged_error.is_none())
-            && incident.evidence.only_form() == Some(Form::Json)
+            && self.evidence.only_form() == Some(Form::Json)
             && fields
                 .keys()
                 .all(|(path, parent, _)| fields.presence(path, parent) != Presence::Null)
     }
 
-    fn of_settings(&self, source: Source) -> impl Iterator<Item = (&'static str, Safe)> {
+    fn of_settings(&self, source: SourceSettings) -> impl Iterator<Item = (&'static str, Safe)> {
         let one_attempt = (source.max_receive_count == Some(1)).then(|| {
             (
                 "One hiccup may have been enough.",
@@ -69,7 +85,7 @@ impl Case<'_> {
     }
 }
 
-fn short_visibility(source: Option<Source>) -> (&'static str, Safe) {
+fn short_visibility(source: Option<SourceSettings>) -> (&'static str, Safe) {
     let timeout = match source {
         Some(source) => safe!(" ({})", human::duration(source.visibility_timeout)),
         None => Safe::default(),
@@ -81,17 +97,21 @@ fn short_visibility(source: Option<Source>) -> (&'static str, Safe) {
     ("These may already have been processed.", evidence)
 }
 
-fn explain(clue: Clue, place: &Safe) -> (&'static str, Safe) {
+/// `place` is where the clue was found, such as "all 5", and `mentions` starts a sentence about it.
+fn explain(clue: Clue, place: &Safe, mentions: &Safe) -> (&'static str, Safe) {
     match clue {
         Clue::Throttled => (
             "This may be throttling.",
-            safe!("A rate limit is named in {}. If so, a slow redrive is all they need.", place),
+            safe!(
+                "{} a rate limit. If that is the cause, a slow redrive is all they need.",
+                mentions
+            ),
         ),
         Clue::ReceiptExpired => (
             "These may already have been processed.",
             safe!(
-                "An expired receipt handle is named in {}, so the visibility timeout may be shorter than the consumer needs.",
-                place
+                "{} an expired receipt handle, so the visibility timeout may be shorter than the consumer needs.",
+                mentions
             ),
         ),
         Clue::S3TestEvent => (

@@ -1,15 +1,15 @@
 //! What has happened to an incident, for a comment or for chat.
 
-use super::{Case, Writer};
+use super::{IncidentView, Renderer};
 use crate::{
+    Safe,
     document::{Block, Document, Line},
     human,
-    ledger::{Handling, News, Ticket},
-    plan::ticket::Update,
-    safe::safe,
+    ledger::{Handling, News, Ticket, plan::ticket::Update},
+    wording::safe::safe,
 };
 
-impl Case<'_> {
+impl IncidentView<'_> {
     pub fn comment(&self, update: &Update) -> Document {
         let mut blocks = Vec::new();
         if update.reopen {
@@ -28,7 +28,7 @@ impl Case<'_> {
             ));
         }
         blocks.extend(update.news.iter().flat_map(|news| self.news(*news)));
-        blocks.push(Block::Paragraph(self.standing()));
+        blocks.push(Block::Paragraph(self.status_line()));
         if update.close {
             blocks.push(Block::Paragraph(Line::new(
                 "Closing, since no letter is open. New letters will reopen this.",
@@ -40,8 +40,8 @@ impl Case<'_> {
     pub(super) fn news(&self, news: News) -> Vec<Block> {
         match news {
             News::Grew { from } => {
-                let (from, to) =
-                    (human::number(from), human::count(self.incident.letters, "letter"));
+                let from = human::number(from);
+                let to = human::count(self.incident.letters, "letter");
                 vec![headed("It has grown tenfold,", Line::new(safe!("from {} to {}.", from, to)))]
             }
             News::Handled { after } => self.incident.handled_after(after).map(handling).collect(),
@@ -54,14 +54,39 @@ impl Case<'_> {
                 );
                 vec![Block::Paragraph(line), Block::Code(self.command("letters --incident"))]
             }
+            News::Moved { letters } => {
+                let moved = safe!("{} moved to other incidents,", human::count(letters, "letter"));
+                let line = Line::default().strong(moved).text(" which say more about the cause.");
+                vec![Block::Paragraph(line)]
+            }
+            News::Aged => self.aged(),
             News::Expiring => self.expiring(),
+            News::Aging => self.aging(),
         }
+    }
+
+    fn aged(&self) -> Vec<Block> {
+        let aged = safe!("{} closed with age:", human::count(self.incident.aged, "letter"));
+        let line = Line::default()
+            .strong(aged)
+            .text(" nobody redrove or discarded them in 14 days. The archive can still send them:");
+        let command = safe!("{} --from archive", self.redrive_command());
+        vec![Block::Paragraph(line), Block::Code(command)]
+    }
+
+    fn aging(&self) -> Vec<Block> {
+        let at = human::time(self.incident.ages_at().unwrap_or(self.renderer.now));
+        let line = Line::new(safe!(
+            "A drained letter is open for 14 days, and the oldest closes at {}. The archive keeps them. To send them back before then:",
+            at
+        ));
+        vec![headed("Letters are about to expire.", line), Block::Code(self.redrive_command())]
     }
 
     fn expiring(&self) -> Vec<Block> {
         let counts = &self.ledger.counts;
-        let (archived, unarchived) =
-            (human::number(self.incident.kept), human::number(counts.not_archived()));
+        let archived = human::number(self.incident.kept);
+        let unarchived = human::number(counts.not_archived());
         let line = Line::new("The oldest goes at ").then(self.expiry()).text(safe!(
             ". Safe in the archive: {}. Not archived, in the whole queue: {}. To send them back before then:",
             archived,
@@ -69,12 +94,12 @@ impl Case<'_> {
         ));
         let mut blocks =
             vec![headed("Letters are about to expire.", line), Block::Code(self.redrive_command())];
-        blocks.extend(self.writer.shortfall(counts));
+        blocks.extend(self.renderer.shortfall(counts));
         blocks
     }
 }
 
-impl Writer<'_> {
+impl Renderer<'_> {
     /// The comment on a second ticket for one incident.
     pub fn duplicate_of(&self, original: &Ticket) -> Document {
         let line = Line::new("A duplicate of ").then(self.ticket_link(original)).text(".");
@@ -88,7 +113,7 @@ fn handling(handling: &Handling) -> Block {
         Some(queue) => safe!("{} redriven to {}", letters, queue),
         None => safe!("{} discarded", letters),
     };
-    let line = Line::default().strong(what).text(" by ").code(handling.shown_by());
+    let line = Line::default().strong(what).text(" by ").code(Safe::identity(&handling.by));
     Block::Paragraph(line.text(safe!(" at {}.", human::time(handling.at))))
 }
 

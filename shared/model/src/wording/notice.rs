@@ -1,57 +1,56 @@
-//! What chat is told about one queue.
+//! The chat messages about one queue.
 
-use super::{Case, Writer};
+use super::{IncidentView, Renderer};
 use crate::{
     IncidentId,
     document::{Block, Document, Line},
     human,
-    ledger::{Ledger, News},
-    plan::chat::Change,
-    safe::safe,
+    ledger::{Ledger, News, plan::chat::Change},
+    wording::safe::safe,
 };
 
 const REASON_MAX_CHARS: usize = 300;
-const FINDINGS_TOLD: usize = 2;
+const FINDINGS_IN_A_NOTICE: usize = 2;
 const SUMMARY_LINES: usize = 10;
 
-impl Case<'_> {
+impl IncidentView<'_> {
     pub fn notice(&self, change: &Change) -> Document {
         let mut blocks = Vec::new();
         let mut facts = Vec::from_iter(self.ticket_or_why_not().map(|line| ("Ticket", line)));
         match change {
             Change::New | Change::Back => {
-                blocks.push(Block::Paragraph(self.standing()));
+                blocks.push(Block::Paragraph(self.status_line()));
                 let findings: Vec<_> = self
                     .shared()
                     .into_iter()
-                    .take(FINDINGS_TOLD)
+                    .take(FINDINGS_IN_A_NOTICE)
                     .chain(self.hints().into_iter().take(1))
                     .collect();
                 blocks.extend((!findings.is_empty()).then_some(Block::List(findings)));
                 facts.extend([
-                    ("Queue", self.writer.place(&self.ledger.counts.queue_arn)),
+                    ("Queue", self.renderer.place(&self.ledger.counts.queue_arn)),
                     ("Oldest letter expires", self.expiry()),
                 ]);
             }
             Change::Ticketed => {}
             Change::Surged { from } => {
-                let now = human::count(self.incident.evidence.arrivals.busiest_hour(), "letter");
+                let now = human::count(self.incident.arrivals.busiest_hour(), "letter");
                 let rise = safe!(
                     "It was muted or declined at {} an hour, and has reached {} in an hour. ",
                     human::number(*from),
                     now
                 );
-                blocks.push(Block::Paragraph(Line::new(rise).then(self.standing())));
+                blocks.push(Block::Paragraph(Line::new(rise).then(self.status_line())));
             }
             Change::News(news) => {
                 blocks.extend(news.iter().flat_map(|news| self.news(*news)));
-                blocks.push(Block::Paragraph(self.standing()));
+                blocks.push(Block::Paragraph(self.status_line()));
             }
         }
-        facts.extend(Writer::ownership(&self.ledger.counts.profile));
+        facts.extend(Renderer::ownership(&self.ledger.counts.profile));
         let problems =
             self.ledger.counts.profile.problems.iter().filter(|_| *change == Change::New);
-        facts.extend(problems.map(|it| ("Ignored tag", Line::new(self.writer.name(it)))));
+        facts.extend(problems.map(|it| ("Ignored tag", Line::new(self.renderer.name(it)))));
         facts.push(("Incident", Line::default().code(safe!("{}", self.id))));
         blocks.push(Block::Facts(facts));
         Document { title: safe!("{}: {}", label(change), self.title()), blocks }
@@ -60,7 +59,7 @@ impl Case<'_> {
     fn ticket_or_why_not(&self) -> Option<Line> {
         let tickets = &self.ledger.tickets;
         self.ticket_link().or_else(|| {
-            self.writer
+            self.renderer
                 .why_no_ticket(self.ledger)
                 .filter(|_| tickets.failure.is_some() || tickets.listed.contains(&self.id))
         })
@@ -73,26 +72,26 @@ impl Case<'_> {
     }
 }
 
-impl Writer<'_> {
+impl Renderer<'_> {
     pub fn summary(&self, ledger: &Ledger, changes: &[(IncidentId, Change)]) -> Document {
         let queue = &ledger.counts.queue_arn;
-        let cases: Vec<_> =
-            changes.iter().filter_map(|(id, it)| Some((self.case(ledger, *id)?, it))).collect();
-        let item = |(case, change): &(Case<'_>, &Change)| {
-            Line::new(safe!("{}, ", label(change))).then(case.item(case.incident.letters))
+        let views: Vec<_> = changes
+            .iter()
+            .filter_map(|(id, it)| Some((self.incident_view(ledger, *id)?, it)))
+            .collect();
+        let item = |(view, change): &(IncidentView<'_>, &Change)| {
+            Line::new(safe!("{}, ", label(change))).then(view.item(view.incident.letters))
         };
-        let mut lines: Vec<_> = cases.iter().take(SUMMARY_LINES).map(item).collect();
-        lines.extend(more(cases.len(), SUMMARY_LINES, "smaller incident"));
+        let mut lines: Vec<_> = views.iter().take(SUMMARY_LINES).map(item).collect();
+        lines.extend(more(views.len(), SUMMARY_LINES, "smaller incident"));
 
         let mut facts =
             Vec::from_iter(self.why_no_ticket(ledger).map(|line| ("Other tickets", line)));
         facts.push(("Queue", self.place(queue)));
         facts.extend(Self::ownership(&ledger.counts.profile));
         let command = safe!("dlo incidents --queue {} --bucket {}", queue, self.shown_bucket());
-        let (incidents, open) = (
-            human::count(cases.len() as u64, "incident"),
-            human::count(ledger.counts.open_letters(), "letter"),
-        );
+        let incidents = human::count(views.len() as u64, "incident");
+        let open = human::count(ledger.counts.open_letters(), "letter");
         Document {
             title: safe!("{}: {} at once, with {} open", queue.name(), incidents, open),
             blocks: vec![Block::List(lines), Block::Code(command), Block::Facts(facts)],
@@ -138,9 +137,11 @@ fn label(change: &Change) -> &'static str {
         Change::Back => "It is back",
         Change::Surged { .. } => "Ten times as fast",
         Change::News(news) => match news.last() {
-            Some(News::Expiring) => "About to expire",
+            Some(News::Expiring | News::Aging) => "About to expire",
             Some(News::Grew { .. }) => "Grown tenfold",
             Some(News::Left { .. }) => "Left the queue",
+            Some(News::Moved { .. }) => "Moved",
+            Some(News::Aged) => "Closed with age",
             Some(News::Handled { .. }) | None => "Handled",
         },
     }

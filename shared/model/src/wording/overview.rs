@@ -1,28 +1,32 @@
 //! Documents that cover the whole stack: the weekly digest, and the list of a storm's incidents.
 
-use super::{Case, Writer, notice::more};
+use super::{IncidentView, Renderer, notice::more};
 use crate::{
+    Safe,
     document::{Block, Document, Line},
     human,
-    ledger::{Ledger, List},
-    plan::ticket::{QUEUE_TICKETS_PER_HOUR, STACK_TICKETS_PER_HOUR},
-    safe::safe,
+    ledger::{
+        Ledger, List,
+        plan::ticket::{QUEUE_TICKETS_PER_HOUR, STACK_TICKETS_PER_HOUR},
+    },
+    wording::safe::safe,
 };
 
 const DIGEST_LINES: usize = 10;
 const LIST_LINES: usize = 200;
 
-impl Writer<'_> {
+impl Renderer<'_> {
     pub fn digest(&self, ledgers: &[Ledger]) -> Document {
-        let cases = ledgers.iter().flat_map(|ledger| {
-            ledger.counts.incidents.keys().filter_map(|id| self.case(ledger, *id))
+        let views = ledgers.iter().flat_map(|ledger| {
+            ledger.counts.incidents.keys().filter_map(|id| self.incident_view(ledger, *id))
         });
-        let mut open: Vec<_> = cases.filter(|case| case.incident.open() > 0).collect();
-        open.sort_by_key(|case| std::cmp::Reverse(case.incident.open()));
-        let mut lines: Vec<_> = open.iter().take(DIGEST_LINES).map(Case::digest_item).collect();
+        let mut open: Vec<_> = views.filter(|view| view.incident.open() > 0).collect();
+        open.sort_by_key(|view| std::cmp::Reverse(view.incident.open()));
+        let mut lines: Vec<_> =
+            open.iter().take(DIGEST_LINES).map(IncidentView::digest_item).collect();
         lines.extend(more(open.len(), DIGEST_LINES, "smaller incident"));
 
-        let letters = human::count(open.iter().map(|case| case.incident.open()).sum(), "letter");
+        let letters = human::count(open.iter().map(|view| view.incident.open()).sum(), "letter");
         Document {
             title: safe!(
                 "Weekly digest: {} open in {}",
@@ -47,10 +51,10 @@ impl Writer<'_> {
         }
         waiting.sort_by_key(|it| std::cmp::Reverse(it.letters));
         let mut lines: Vec<_> = (waiting.iter().take(LIST_LINES))
-            .map(|it| {
-                let line = Line::new(safe!("{}: ", human::count(it.letters, "letter")))
-                    .code(self.name(&it.title));
-                line.text(safe!(" (incident {})", it.incident))
+            .map(|listed| {
+                let line = Line::new(safe!("{}: ", human::count(listed.letters, "letter")))
+                    .code(self.name(&listed.title));
+                line.text(safe!(" (incident {})", listed.incident))
             })
             .collect();
         lines.extend(more(waiting.len(), LIST_LINES, "smaller incident"));
@@ -72,14 +76,14 @@ impl Writer<'_> {
     }
 }
 
-impl Case<'_> {
+impl IncidentView<'_> {
     fn digest_item(&self) -> Line {
         let oldest = self.incident.oldest_open_sent_at().unwrap_or(self.incident.first_sent_at);
-        let age = human::duration(self.writer.now.duration_since(oldest));
+        let age = human::duration(self.renderer.now.duration_since(oldest));
         let mut line = self.item(self.incident.open()).text(safe!(", {} old", age));
-        if let Some(owner) = self.ledger.counts.profile.shown_owner() {
+        if let Some(owner) = self.ledger.counts.profile.owner.as_deref().map(Safe::identity) {
             line = line.text(safe!(", owned by {}", owner));
         }
-        if self.incident.mute_at(self.writer.now).is_some() { line.text(", muted") } else { line }
+        if self.incident.mute_at(self.renderer.now).is_some() { line.text(", muted") } else { line }
     }
 }

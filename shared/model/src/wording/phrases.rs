@@ -1,16 +1,16 @@
 //! Phrases that tickets and chat share.
 
-use super::{Case, Writer};
+use super::{IncidentView, Renderer};
 use crate::{
     QueueArn, Safe,
     document::{Block, Line},
     human,
     ledger::{Counts, Profile, Reason, Ticket},
     links::{self, Link},
-    safe::safe,
+    wording::safe::safe,
 };
 
-impl Writer<'_> {
+impl Renderer<'_> {
     pub(super) fn place(&self, queue: &QueueArn) -> Line {
         queue_link(queue).text(safe!(
             " in account {}, {}",
@@ -28,7 +28,8 @@ impl Writer<'_> {
 
     /// The owner and the runbook, where the queue's tags give them.
     pub(super) fn ownership(profile: &Profile) -> impl Iterator<Item = (&'static str, Line)> {
-        let owner = profile.shown_owner().map(|owner| ("Owner", Line::new(owner)));
+        let owner =
+            profile.owner.as_deref().map(|owner| ("Owner", Line::new(Safe::identity(owner))));
         let link = profile.runbook.as_deref().and_then(Link::parse);
         owner
             .into_iter()
@@ -78,29 +79,34 @@ impl Writer<'_> {
     }
 }
 
-impl Case<'_> {
+impl IncidentView<'_> {
     /// `12 letters since 09:30`, and what has become of them.
-    pub(super) fn standing(&self) -> Line {
-        let it = self.incident;
+    pub(super) fn status_line(&self) -> Line {
+        let incident = self.incident;
         let line = Line::default()
-            .strong(human::count(it.letters, "letter"))
-            .text(safe!(" since {}", human::time(it.first_sent_at)));
-        if it.open() == it.letters {
+            .strong(human::count(incident.letters, "letter"))
+            .text(safe!(" since {}", human::time(incident.first_sent_at)));
+        if incident.open() == incident.letters {
             return line.text(".");
         }
-        let fates =
-            [(it.redriven, "redriven"), (it.discarded, "discarded"), (it.left, "left the queue")];
-        let fates = fates.into_iter().filter(|(count, _)| *count > 0);
-        let open = line.text(safe!(": {} open", human::number(it.open())));
-        fates
-            .fold(open, |line, (count, fate)| {
-                line.text(safe!(", {} {}", human::number(count), fate))
+        let statuses = [
+            (incident.redriven, "redriven"),
+            (incident.discarded, "discarded"),
+            (incident.left, "left the queue"),
+            (incident.aged, "closed with age"),
+            (incident.erased, "erased"),
+        ];
+        let statuses = statuses.into_iter().filter(|(count, _)| *count > 0);
+        let open = line.text(safe!(": {} open", human::number(incident.open())));
+        statuses
+            .fold(open, |line, (count, status)| {
+                line.text(safe!(", {} {}", human::number(count), status))
             })
             .text(".")
     }
 
     pub(super) fn expiry(&self) -> Line {
-        let now = self.writer.now;
+        let now = self.renderer.now;
         Line::new(match self.incident.expires_at(self.ledger.counts.retention) {
             Some(at) if at > now => {
                 safe!("{} (in {})", human::time(at), human::duration(at.duration_since(now)))
@@ -111,7 +117,7 @@ impl Case<'_> {
     }
 
     pub(super) fn ticket_link(&self) -> Option<Line> {
-        Some(self.writer.ticket_link(self.ledger.tickets.ticket(self.id)?))
+        Some(self.renderer.ticket_link(self.ledger.tickets.ticket(self.id)?))
     }
 
     /// A `dlo` command about this incident. The ARN makes it refuse another account's credentials.
@@ -121,7 +127,7 @@ impl Case<'_> {
             words,
             self.id,
             self.ledger.counts.queue_arn,
-            self.writer.shown_bucket()
+            self.renderer.shown_bucket()
         )
     }
 
@@ -130,7 +136,7 @@ impl Case<'_> {
             "dlo redrive {} --incident {} --bucket {}",
             self.ledger.counts.queue_arn,
             self.id,
-            self.writer.shown_bucket()
+            self.renderer.shown_bucket()
         )
     }
 }

@@ -2,31 +2,31 @@
 
 use jiff::Timestamp;
 
-use super::{Case, Writer, archive_prefix, phrases::queue_link};
+use super::{IncidentView, Renderer, phrases::queue_link};
 use crate::{
     Safe,
     document::{Block, Document, Line},
     human,
-    ledger::News,
+    ledger::{News, keys},
     links,
-    safe::safe,
+    wording::safe::safe,
 };
 
 const QUOTE_MAX_CHARS: usize = 1_500;
 const SPARKLINE_BARS: u8 = 24;
 
-impl Case<'_> {
+impl IncidentView<'_> {
     pub fn ticket(&self) -> Document {
-        let mut blocks = vec![Block::Paragraph(self.standing())];
+        let mut blocks = vec![Block::Paragraph(self.status_line())];
         blocks.extend(self.error().map(|error| self.quote(error)));
         blocks.extend(self.log());
         blocks.extend(Some(self.shared()).filter(|it| !it.is_empty()).map(Block::List));
-        blocks.extend(self.writer.shortfall(&self.ledger.counts));
+        blocks.extend(self.renderer.shortfall(&self.ledger.counts));
         let hints = self.hints();
         if !hints.is_empty() {
             blocks.extend([Block::Heading("Worth checking"), Block::List(hints)]);
         }
-        if !self.incident.is_drill() && !self.writer.bucket.is_empty() {
+        if !self.incident.is_drill() && !self.renderer.bucket.is_empty() {
             blocks.extend([Block::Heading("Next steps"), self.next_steps()]);
         }
         blocks.extend([Block::Heading("Details"), self.facts()]);
@@ -37,7 +37,7 @@ impl Case<'_> {
     /// The ticket's text, with what only the ledger knows: its link, a mute, and who did what.
     pub fn dossier(&self) -> Document {
         let mut document = self.ticket();
-        let mute = self.incident.mute_at(self.writer.now).map(|mute| {
+        let mute = self.incident.mute_at(self.renderer.now).map(|mute| {
             let until = mute.until.map_or("it is unmuted".into(), human::time);
             ("Muted", Line::new(safe!("by {} until {}", Safe::identity(&mute.by), until)))
         });
@@ -53,8 +53,9 @@ impl Case<'_> {
 
     /// What is kept up to date in a ticket whose first text a person has edited.
     pub fn brief(&self) -> Document {
-        let mut blocks = vec![Block::Heading("Latest counts"), Block::Paragraph(self.standing())];
-        blocks.extend(self.writer.shortfall(&self.ledger.counts));
+        let mut blocks =
+            vec![Block::Heading("Latest counts"), Block::Paragraph(self.status_line())];
+        blocks.extend(self.renderer.shortfall(&self.ledger.counts));
         blocks.push(Block::Facts(vec![
             ("Sent", self.arrivals()),
             ("Oldest letter expires", self.expiry()),
@@ -63,18 +64,16 @@ impl Case<'_> {
     }
 
     fn quote(&self, error: &str) -> Block {
-        Block::Code(self.writer.masker.block(error, QUOTE_MAX_CHARS))
+        Block::Code(self.renderer.masker.block(error, QUOTE_MAX_CHARS))
     }
 
     fn log(&self) -> Vec<Block> {
-        let Some((research, example)) =
-            self.research().zip(self.incident.evidence.examples.first())
-        else {
+        let Some((research, example)) = self.research().zip(self.evidence.examples.first()) else {
             return Vec::new();
         };
         let Some(group) = &research.log_group else { return Vec::new() };
         // A job's id comes out of the letter, so it is masked even inside a link.
-        let id = self.writer.name(if self.may_quote() {
+        let id = self.renderer.name(if self.may_quote() {
             example.logged_id()
         } else {
             &example.message_id
@@ -89,7 +88,7 @@ impl Case<'_> {
             (None, Some(failure)) => vec![Block::Paragraph(
                 log("Search the consumer's log")
                     .text(" for the cause. Our own search failed: ")
-                    .code(self.writer.name(failure)),
+                    .code(self.renderer.name(failure)),
             )],
             (None, None) => {
                 vec![Block::Paragraph(log("Search the consumer's log").text(" for the cause."))]
@@ -107,38 +106,40 @@ impl Case<'_> {
     }
 
     fn arrivals(&self) -> Line {
-        let (first, last) = (self.incident.first_sent_at, self.incident.last_sent_at);
-        let (bars, each) = self.incident.evidence.arrivals.sparkline(SPARKLINE_BARS);
-        if bars.as_str().chars().count() < 2 {
+        let first = self.incident.first_sent_at;
+        let last = self.incident.last_sent_at;
+        let (bars, each) = self.incident.arrivals.histogram(SPARKLINE_BARS);
+        if bars.len() < 2 {
             return Line::new(human::time(last));
         }
         Line::new(safe!("{} to {} ", human::time(first), human::time(last)))
-            .code(bars)
+            .code(human::sparkline(&bars))
             .text(safe!(" (a bar is {})", human::duration(each)))
     }
 
     fn facts(&self) -> Block {
-        let (writer, counts, evidence) =
-            (&self.writer, &self.ledger.counts, &self.incident.evidence);
+        let renderer = &self.renderer;
+        let counts = &self.ledger.counts;
+        let evidence = self.evidence;
         let queue = &counts.queue_arn;
         let earlier =
             self.ledger.tickets.incidents.get(&self.id).and_then(|it| it.earlier.as_ref());
-        let archive = (!writer.bucket.is_empty()).then(|| {
-            let link = links::archive(queue, writer.bucket, &archive_prefix(queue.name()));
-            Line::default()
-                .link(safe!("s3://{}/letters/queue={}/", writer.shown_bucket(), queue.name()), link)
+        let archive = (!renderer.bucket.is_empty()).then(|| {
+            let folder = Safe::vouch(keys::letters(queue.name()));
+            let link = links::archive(queue, renderer.bucket, folder.as_str());
+            Line::default().link(safe!("s3://{}/{}", renderer.shown_bucket(), folder), link)
         });
         let envelopes = (!evidence.envelopes.is_empty())
-            .then(|| Line::new(writer.name(&evidence.envelopes.join(", then "))));
+            .then(|| Line::new(renderer.name(&evidence.envelopes.join(", then "))));
         let example =
-            evidence.examples.first().map(|it| Line::default().code(writer.name(&it.message_id)));
+            evidence.examples.first().map(|it| Line::default().code(renderer.name(&it.message_id)));
         let ignored =
-            counts.profile.problems.iter().map(|it| ("Ignored tag", Line::new(writer.name(it))));
+            counts.profile.problems.iter().map(|it| ("Ignored tag", Line::new(renderer.name(it))));
 
         let facts = [
-            ("Earlier ticket", earlier.map(|it| writer.ticket_link(it))),
-            ("Dead-letter queue", Some(writer.place(queue))),
-            ("Source queue", self.incident.source_queue_arn.as_ref().map(queue_link)),
+            ("Earlier ticket", earlier.map(|it| renderer.ticket_link(it))),
+            ("Dead-letter queue", Some(renderer.place(queue))),
+            ("Source queue", self.description.source_queue_arn.as_ref().map(queue_link)),
             ("Sent", Some(self.arrivals())),
             ("Oldest letter expires", Some(self.expiry())),
             ("Archive", archive),
@@ -150,6 +151,6 @@ impl Case<'_> {
             ("Incident", Some(Line::default().code(safe!("{}", self.id)))),
         ];
         let known = facts.into_iter().filter_map(|(label, line)| Some((label, line?)));
-        Block::Facts(Writer::ownership(&counts.profile).chain(known).chain(ignored).collect())
+        Block::Facts(Renderer::ownership(&counts.profile).chain(known).chain(ignored).collect())
     }
 }

@@ -1,26 +1,26 @@
 //! An incident in one line, as a person would put it.
 
-use super::Case;
+use super::IncidentView;
 use crate::{
     Safe,
     diagnosis::{Basis, Form, headline},
-    evidence::Presence,
-    safe::safe,
+    ledger::Presence,
+    wording::safe::safe,
 };
 
 const KIND_MAX_CHARS: usize = 60;
 const CAUSE_MAX_CHARS: usize = 100;
 const KEYS_NAMED: usize = 3;
 
-impl Case<'_> {
+impl IncidentView<'_> {
     /// `orders: OrderPlaced fails with KeyError 'currency'`
     pub fn title(&self) -> Safe {
-        let origin = match (&self.incident.source_queue_arn, &self.incident.target) {
+        let origin = match (&self.description.source_queue_arn, &self.description.target) {
             (Some(source), _) if self.incident.basis != Basis::Overflow => {
                 safe!("{}", source.name())
             }
             (None, Some(target)) if self.may_quote() => {
-                self.writer.masker.line(target, KIND_MAX_CHARS)
+                self.renderer.masker.line(target, KIND_MAX_CHARS)
             }
             _ => safe!("{}", self.ledger.counts.queue_arn.name()),
         };
@@ -38,14 +38,14 @@ impl Case<'_> {
             _ if !self.may_quote() => return safe!("messages keep failing (incident {})", self.id),
             Basis::Error | Basis::Shape { .. } => {}
         }
-        let masker = self.writer.masker;
+        let masker = self.renderer.masker;
         let own_error = self.error().filter(|_| self.incident.basis == Basis::Error);
         if let Some(error) = own_error.or(self.logged_error()).or(self.error()) {
             // Masked before it is reworded, which could part a secret from the name that marks it.
             let cause = headline(masker.block(error, usize::MAX).as_str());
             return safe!("{} fails with {}", self.subject(), masker.line(&cause, CAUSE_MAX_CHARS));
         }
-        let fields = &self.incident.evidence.fields;
+        let fields = &self.evidence.fields;
         let mut null = fields
             .keys()
             .filter(|(path, parent, _)| fields.presence(path, parent) == Presence::Null);
@@ -67,8 +67,9 @@ impl Case<'_> {
     }
 
     fn subject(&self) -> Safe {
-        let (masker, evidence) = (self.writer.masker, &self.incident.evidence);
-        if let Some(kind) = &self.incident.kind {
+        let masker = self.renderer.masker;
+        let evidence = self.evidence;
+        if let Some(kind) = &self.description.kind {
             // `com.acme.OrderPlaced` is known by its class, and `order.placed` by all of it.
             let kind = masker.line(kind, usize::MAX);
             let class = kind
@@ -85,7 +86,7 @@ impl Case<'_> {
         let top = evidence
             .fields
             .keys()
-            .filter(|(_, parent, it)| parent.is_empty() && it.present == self.incident.letters);
+            .filter(|(_, parent, it)| parent.is_empty() && it.present == evidence.letters());
         let keys: Vec<_> = top.map(|(path, ..)| path).take(KEYS_NAMED).collect();
         if keys.is_empty() || self.incident.basis == Basis::Error {
             return "a message".into();

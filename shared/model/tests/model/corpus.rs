@@ -109,8 +109,8 @@ const CAUSES: [Cause; 26] = [
         );
         failing(r, &error)
     },
-    |r| edited(r, |order| drop(order.remove("currency"))),
-    |r| edited(r, |order| drop(order.remove("total"))),
+    |r| edited(r, |order| order.retain(|key, _| key != "currency")),
+    |r| edited(r, |order| order.retain(|key, _| key != "total")),
     |r| edited(r, |order| order["shipping"] = Value::Null),
     |r| edited(r, |order| order["order_id"] = 7.into()),
     |r| edited(r, |order| order["type"] = "OrderRefunded".into()),

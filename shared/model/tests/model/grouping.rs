@@ -49,8 +49,8 @@ fn key_order_array_lengths_and_maps_of_ids_give_one_fingerprint() {
 
 #[test]
 fn a_field_that_was_always_there_and_goes_missing_is_a_new_incident() {
-    let (whole, lacking) =
-        (json!({"id": 1, "total": 2, "currency": "EUR"}), json!({"id": 1, "total": 2}));
+    let whole = json!({"id": 1, "total": 2, "currency": "EUR"});
+    let lacking = json!({"id": 1, "total": 2});
     assert_eq!(incidents(&[vec![whole.clone(); 30], vec![lacking.clone()]]), 2);
     assert_eq!(incidents(&[vec![whole; 3], vec![lacking]]), 1, "three letters establish nothing");
 }

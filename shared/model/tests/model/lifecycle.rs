@@ -1,13 +1,13 @@
 //! The table in docs/trackers.md, row by row, with a clock that the test moves.
 
 use dlo_model::{
-    DAY, HOUR, Incident, IncidentId, MINUTE, Moment,
+    DAY, HOUR, IncidentId, MINUTE, Moment,
     examples::{self, NOW},
-    ledger::{Handling, Ledger, Mute, News, Ticket, Verdict},
-    plan::{
+    ledger::plan::{
         chat::{self, Change, Notice},
-        ticket::{self, Decision, Status, Step, Update},
+        ticket::{self, Decision, Step, TicketStatus, Update},
     },
+    ledger::{CloseReason, Handling, Incident, Ledger, Mute, News, Ticket},
 };
 use jiff::{SignedDuration, Timestamp};
 
@@ -15,7 +15,7 @@ pub struct Story {
     pub ledger: Ledger,
     pub id: IncidentId,
     pub now: Timestamp,
-    status: Status,
+    status: TicketStatus,
 }
 
 impl Story {
@@ -23,7 +23,7 @@ impl Story {
     pub fn begin() -> Self {
         let ledger = examples::ledger(&[(r#"{"type":"Paid"}"#, 5)]);
         let id = ledger.counts.largest_first()[0].0;
-        let mut story = Self { ledger, id, now: NOW, status: Status::Open };
+        let mut story = Self { ledger, id, now: NOW, status: TicketStatus::Open };
         assert_eq!(story.chat(), [], "it waits for the link");
         story.open();
         assert_eq!(story.chat(), [Change::New]);
@@ -32,7 +32,7 @@ impl Story {
 
     fn open(&mut self) {
         assert_eq!(ticket::due(&self.ledger, self.now)[0], Step::Open(self.id));
-        let shown = ticket::first_shown(
+        let snapshot = ticket::new_snapshot(
             &self.ledger.counts,
             &self.ledger.counts.incidents[&self.id],
             self.now,
@@ -41,7 +41,8 @@ impl Story {
         let url = "https://github.example/acme/shop/issues/4".into();
         state.claim.ticket =
             Some(Ticket { key: "#4".into(), url, project: "acme/shop".into(), id: "4".into() });
-        (state.shown, self.status) = (Some(shown), Status::Open);
+        state.snapshot = Some(snapshot);
+        self.status = TicketStatus::Open;
     }
 
     pub fn incident(&mut self) -> &mut Incident {
@@ -58,28 +59,33 @@ impl Story {
         self
     }
 
-    fn close(&mut self, verdict: Verdict) {
-        self.status = Status::Closed(verdict, Some(self.now));
+    fn close(&mut self, reason: CloseReason) {
+        self.status = TicketStatus::Closed(reason, Some(self.now));
     }
 
     fn empty(&mut self) {
         let incident = self.incident();
-        (incident.kept, incident.oldest_kept_sent_at) = (0, None);
+        incident.kept = 0;
+        incident.oldest_kept_sent_at = None;
     }
 
     fn decide(&mut self, may_close: bool) -> Option<Decision> {
-        ticket::due(&self.ledger, self.now).contains(&Step::Check(self.id)).then_some(())?;
+        if !ticket::due(&self.ledger, self.now).contains(&Step::Check(self.id)) {
+            return None;
+        }
         let Ledger { counts, tickets, .. } = &mut self.ledger;
-        let (state, incident) =
-            (tickets.incidents.get_mut(&self.id).unwrap(), &counts.incidents[&self.id]);
+        let state = tickets.incidents.get_mut(&self.id).unwrap();
+        let incident = &counts.incidents[&self.id];
         let decision = ticket::decide(state, counts, incident, self.status, may_close, self.now);
         ticket::record(state, counts, incident, self.status, &decision, self.now);
         Some(decision)
     }
 
     fn update(&mut self) -> Option<Update> {
-        self.decide(false)
-            .map(|it| if let Decision::Update(update) = it { Some(update) } else { None }.unwrap())
+        match self.decide(false)? {
+            Decision::Update(update) => Some(update),
+            other => panic!("expected an update, not {other:?}"),
+        }
     }
 
     fn notices(&mut self) -> Vec<Notice> {
@@ -87,7 +93,7 @@ impl Story {
         for notice in &notices {
             chat::record(&mut self.ledger, notice, None, self.now);
         }
-        assert_eq!(chat::due(&self.ledger, true, self.now), [], "nothing is told twice");
+        assert_eq!(chat::due(&self.ledger, true, self.now), [], "nothing is posted twice");
         notices
     }
 
@@ -98,7 +104,7 @@ impl Story {
     }
 
     #[track_caller]
-    fn both_hear(&mut self, news: News) {
+    fn notifies_both(&mut self, news: News) {
         assert_eq!(self.update().unwrap().news, [news]);
         assert_eq!(self.chat(), [Change::News(vec![news])]);
         assert_eq!(self.update(), None);
@@ -124,12 +130,12 @@ fn a_steady_stream_is_refreshed_six_times_an_hour() {
 fn tenfold_growth_is_news_each_time() {
     let mut story = Story::begin();
     assert_eq!(story.after(MINUTE, 44).update().unwrap().news, []);
-    story.after(MINUTE, 1).both_hear(News::Grew { from: 5 });
-    story.after(MINUTE, 450).both_hear(News::Grew { from: 50 });
+    story.after(MINUTE, 1).notifies_both(News::Grew { from: 5 });
+    story.after(MINUTE, 450).notifies_both(News::Grew { from: 50 });
 }
 
 #[test]
-fn a_redrive_is_told_once_and_closes_only_by_choice() {
+fn a_redrive_is_reported_once_and_closes_only_by_choice() {
     for may_close in [false, true] {
         let mut story = Story::begin();
         story.empty();
@@ -150,22 +156,22 @@ fn a_redrive_is_told_once_and_closes_only_by_choice() {
 }
 
 #[test]
-fn letters_that_leave_one_by_one_are_told_at_the_first_and_the_last() {
+fn letters_that_leave_one_by_one_are_reported_at_the_first_and_the_last() {
     let mut story = Story::begin();
-    let mut told = Vec::new();
+    let mut changes = Vec::new();
     for _ in 0..5 {
         story.incident().kept -= 1;
         story.incident().left += 1;
-        told.extend(story.chat());
+        changes.extend(story.chat());
     }
-    assert_eq!(told, [1, 4].map(|letters| Change::News(vec![News::Left { letters }])));
+    assert_eq!(changes, [1, 4].map(|letters| Change::News(vec![News::Left { letters }])));
 }
 
 #[test]
 fn expiry_is_warned_of_once_two_days_ahead() {
     let mut story = Story::begin();
     assert_eq!(story.after(DAY * 11, 0).update(), None);
-    story.after(DAY, 0).both_hear(News::Expiring);
+    story.after(DAY, 0).notifies_both(News::Expiring);
     assert_eq!((story.after(DAY, 0).update(), story.chat()), (None, vec![]));
 }
 
@@ -173,12 +179,12 @@ fn expiry_is_warned_of_once_two_days_ahead() {
 fn a_ticket_closed_as_done_is_reopened_within_30_days_and_then_replaced() {
     let mut story = Story::begin();
     story.empty();
-    story.after(HOUR, 0).close(Verdict::Done);
+    story.after(HOUR, 0).close(CloseReason::Done);
     assert!(story.after(DAY * 29, 1).update().unwrap().reopen);
     assert_eq!(story.chat(), [Change::Back]);
 
     story.empty();
-    story.after(HOUR, 0).close(Verdict::Done);
+    story.after(HOUR, 0).close(CloseReason::Done);
     assert_eq!(story.after(DAY * 31, 1).decide(false), Some(Decision::Replace));
     story.open();
     assert!(story.ledger.tickets.incidents[&story.id].earlier.is_some());
@@ -188,14 +194,14 @@ fn a_ticket_closed_as_done_is_reopened_within_30_days_and_then_replaced() {
 #[test]
 fn letters_from_before_the_closing_reopen_nothing() {
     let mut story = Story::begin();
-    story.after(MINUTE, 1).after(MINUTE, 0).close(Verdict::Done);
+    story.after(MINUTE, 1).after(MINUTE, 0).close(CloseReason::Done);
     assert!(!story.update().unwrap().reopen);
 }
 
 #[test]
 fn a_declined_incident_is_quiet_until_it_comes_ten_times_as_fast() {
     let mut story = Story::begin();
-    story.close(Verdict::Declined);
+    story.close(CloseReason::Declined);
     for _ in 0..20 {
         assert_eq!(story.after(HOUR, 8).decide(false), Some(Decision::LeaveAlone));
         assert_eq!(story.chat(), []);
@@ -216,16 +222,16 @@ fn a_mute_holds_until_it_ends_or_the_rate_rises_tenfold() {
         (story.after(HOUR, 50).update(), story.chat()),
         (None, vec![Change::Surged { from: 5 }])
     );
-    story.after(DAY, 0).both_hear(News::Grew { from: 5 });
+    story.after(DAY, 0).notifies_both(News::Grew { from: 5 });
 }
 
 #[test]
 fn a_ticket_that_is_gone_is_replaced_once() {
     let mut story = Story::begin();
-    story.status = Status::Gone;
+    story.status = TicketStatus::Gone;
     assert_eq!(story.after(HOUR, 1).decide(false), Some(Decision::Replace));
     story.open();
-    story.status = Status::Gone;
+    story.status = TicketStatus::Gone;
     assert_eq!(story.after(HOUR, 1).decide(false), Some(Decision::LeaveAlone));
 }
 

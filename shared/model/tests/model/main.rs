@@ -1,5 +1,5 @@
 //! The model through its public interface, in one binary so that it links once.
-#![expect(clippy::unwrap_used, reason = "a test's helper should fail loudly too")]
+#![expect(clippy::panic, clippy::unwrap_used, reason = "a test's helper should fail loudly too")]
 
 mod corpus;
 mod envelopes;
@@ -12,7 +12,7 @@ use dlo_model::{
     document::{Block, Document, Markup},
     examples::NOW,
     mask::Masker,
-    wording::Writer,
+    wording::Renderer,
 };
 
 /// Light markup that escapes nothing, for reading a document as a person would.
@@ -53,8 +53,8 @@ fn read(Document { title, blocks }: &Document) -> String {
     )
 }
 
-fn writer(masker: &Masker) -> Writer<'_> {
-    Writer { masker, bucket: "shop-archive", now: NOW }
+fn renderer(masker: &Masker) -> Renderer<'_> {
+    Renderer { masker, bucket: "shop-archive", now: NOW }
 }
 
 fn seeded(cases: u32) -> proptest::test_runner::Config {

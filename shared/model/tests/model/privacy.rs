@@ -2,13 +2,13 @@ use dlo_model::{
     Letter,
     diagnosis::from_log_line,
     examples::{self, NOW, letter, letter_with},
+    ledger::plan::chat::Change,
     mask::{Disclosure, Masker},
-    plan::chat::Change,
 };
 use proptest::{prelude::*, sample::select};
 use serde_json::{Value, json};
 
-use crate::{read, seeded, writer};
+use crate::{read, renderer, seeded};
 
 const MODES: [Disclosure; 3] = [Disclosure::None, Disclosure::Shape, Disclosure::Masked];
 
@@ -32,10 +32,10 @@ fn everything(letter: &Letter, logged: Option<&str>, masker: &Masker) -> String 
     let mut ledger = examples::ledger(&[]);
     let id = examples::sweep(&mut ledger, &vec![letter.clone(); 3], NOW)[0];
     let research = &mut ledger.tickets.incidents.entry(id).or_default().research;
-    (research.log_group, research.logged_error) =
-        (Some("app".into()), logged.and_then(from_log_line));
-    let case = writer(masker).case(&ledger, id).unwrap();
-    read(&case.ticket()) + &read(&case.notice(&Change::New))
+    research.log_group = Some("app".into());
+    research.logged_error = logged.and_then(from_log_line);
+    let view = renderer(masker).incident_view(&ledger, id).unwrap();
+    read(&view.ticket()) + &read(&view.notice(&Change::New))
 }
 
 fn masker(disclosure: Disclosure) -> Masker {

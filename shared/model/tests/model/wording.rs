@@ -4,16 +4,16 @@ use dlo_model::{
     DAY, IncidentId, Letter, MINUTE, Mode, Moment,
     alarm::Alarm,
     examples::{self, NOW, letter, letter_with},
-    ledger::{Handling, LastSweep, Ledger, List, Listed, News, Reason, Shortfall, Source},
+    ledger::plan::{chat::Change, ticket::Update},
+    ledger::{Handling, LastSweep, Ledger, List, Listed, News, Reason, Shortfall, SourceSettings},
     mask::{Disclosure, Masker},
-    plan::{chat::Change, ticket::Update},
     wording::Backlog,
 };
 use insta::assert_snapshot;
 use jiff::Timestamp;
 use serde_json::json;
 
-use crate::{lifecycle::Story, read, writer};
+use crate::{lifecycle::Story, read, renderer};
 
 fn swept(letters: &[Letter]) -> (Ledger, IncidentId) {
     let mut ledger = examples::ledger(&[]);
@@ -22,7 +22,12 @@ fn swept(letters: &[Letter]) -> (Ledger, IncidentId) {
 }
 
 fn ticket(ledger: &Ledger, id: IncidentId, disclosure: Disclosure) -> String {
-    read(&writer(&Masker { disclosure, ..Masker::default() }).case(ledger, id).unwrap().ticket())
+    read(
+        &renderer(&Masker { disclosure, ..Masker::default() })
+            .incident_view(ledger, id)
+            .unwrap()
+            .ticket(),
+    )
 }
 
 fn null_currencies() -> (Ledger, IncidentId) {
@@ -44,8 +49,8 @@ fn null_currencies() -> (Ledger, IncidentId) {
     };
     let (mut ledger, id) = swept(&(0..412).map(order).collect::<Vec<_>>());
     let research = &mut ledger.tickets.incidents.entry(id).or_default().research;
-    (research.log_group, research.logged_error) =
-        (Some("/aws/lambda/charge".into()), Some("[ERROR] KeyError: 'currency'".into()));
+    research.log_group = Some("/aws/lambda/charge".into());
+    research.logged_error = Some("[ERROR] KeyError: 'currency'".into());
     ledger.counts.profile.owner = Some("payments".into());
     ledger.counts.profile.runbook = Some("https://wiki.example/orders".into());
     (ledger, id)
@@ -71,9 +76,9 @@ fn titles() {
         letter(r#"{"sku":1,"count":2}"#),
         letter(r#"{"sku":"#),
     ];
-    let titles = letters.map(|it| {
-        let (ledger, id) = swept(&[it]);
-        writer(&Masker::default()).case(&ledger, id).unwrap().title().to_string()
+    let titles = letters.map(|letter| {
+        let (ledger, id) = swept(&[letter]);
+        renderer(&Masker::default()).incident_view(&ledger, id).unwrap().title().to_string()
     });
     assert_eq!(
         titles,
@@ -118,7 +123,7 @@ fn hints_come_with_their_evidence() {
                 "arn:aws:sqs:eu-west-1:111122223333:orders-dlq.fifo".parse().unwrap();
         }
         let id = examples::sweep(&mut ledger, letters, NOW)[0];
-        let source = Source {
+        let source = SourceSettings {
             visibility_timeout: MINUTE / 2,
             retention: DAY * 14,
             max_receive_count: Some(1),
@@ -143,7 +148,9 @@ fn comments_and_notices() {
         redriven_to,
     });
     let incident = story.incident();
-    (incident.kept, incident.redriven, incident.left) = (2, 2, 1);
+    incident.kept = 2;
+    incident.redriven = 2;
+    incident.left = 1;
     let shortfall = Some(Shortfall {
         reason: Reason::InFlightCap,
         unreached: 80_000,
@@ -154,7 +161,7 @@ fn comments_and_notices() {
         Some(LastSweep { finished_at: NOW, mode: Mode::Keep, depth: 0, shortfall });
 
     let masker = Masker::default();
-    let case = writer(&masker).case(&story.ledger, story.id).unwrap();
+    let view = renderer(&masker).incident_view(&story.ledger, story.id).unwrap();
     let news = [
         News::Grew { from: 1 },
         News::Handled { after: Timestamp::UNIX_EPOCH },
@@ -166,30 +173,32 @@ fn comments_and_notices() {
         Update { is_still_arriving: true, ..Update::default() },
         Update { news: news.to_vec(), close: true, ..Update::default() },
     ];
-    assert_snapshot!("comments", updates.map(|it| read(&case.comment(&it))).join("\n\n---\n"));
+    assert_snapshot!("comments", updates.map(|it| read(&view.comment(&it))).join("\n\n---\n"));
     let changes = [Change::New, Change::Ticketed, Change::Back, Change::Surged { from: 1 }]
         .into_iter()
         .chain(news.map(|it| Change::News(vec![it])));
     let notices = changes
-        .map(|it| case.notice(&it))
-        .chain([writer(&masker).shortfall_notice(&story.ledger), case.brief()]);
+        .map(|it| view.notice(&it))
+        .chain([renderer(&masker).shortfall_notice(&story.ledger), view.brief()]);
     assert_snapshot!("notices", notices.map(|it| read(&it)).collect::<Vec<_>>().join("\n\n---\n"));
 }
 
 #[test]
 fn overviews() {
-    let (masker, story, (owned, id)) = (Masker::default(), Story::begin(), null_currencies());
-    let writer = writer(&masker);
+    let masker = Masker::default();
+    let story = Story::begin();
+    let (owned, id) = null_currencies();
+    let renderer = renderer(&masker);
     let listed = Listed { incident: id, title: "orders: Paid keeps failing".into(), letters: 3 };
     let list =
         List { waiting: [("orders-dlq".parse().unwrap(), vec![listed])].into(), ..List::default() };
     let alarm = json!({"AlarmName": "orders-dlq-not-empty", "NewStateValue": "ALARM", "NewStateReason": "1 datapoint was above 0.",
                        "AlarmArn": "arn:aws-us-gov:cloudwatch:us-gov-west-1:111122223333:alarm:a"});
     let documents = [
-        writer.summary(&owned, &[(id, Change::New)]),
-        writer.list(&list),
-        writer.alarm(&Alarm::read(&alarm).unwrap(), &Backlog::Known(story.ledger.clone().into())),
-        writer.digest(&[owned, story.ledger]),
+        renderer.summary(&owned, &[(id, Change::New)]),
+        renderer.list(&list),
+        renderer.alarm(&Alarm::read(&alarm).unwrap(), &Backlog::Known(story.ledger.clone().into())),
+        renderer.digest(&[owned, story.ledger]),
     ];
     assert_snapshot!(documents.map(|it| read(&it)).join("\n\n---\n"));
 }

@@ -48,10 +48,7 @@ fn restore(
 ) -> Result<(), serde_json::Error> {
     let queue = world.queue(&queue).map_err(serde_json::Error::custom)?;
     for SavedLetter { message_id, body, message_attributes, system_attributes } in letters {
-        let letter = Letter { message_id, body, message_attributes, system_attributes };
-        let count = letter.system_attribute("ApproximateReceiveCount");
-        let receives = count.and_then(|count| count.parse().ok()).unwrap_or(0);
-        queue.push(letter, receives);
+        queue.restore(Letter { message_id, body, message_attributes, system_attributes });
     }
     Ok(())
 }

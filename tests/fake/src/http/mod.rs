@@ -1,67 +1,9 @@
 //! The wire: SQS's JSON, S3's REST, and `/_fake/…` for tests to set the scene.
 
 mod control;
+mod reply;
 mod s3;
+mod server;
 mod sqs;
 
-use bytes::Bytes;
-use http_body_util::{BodyExt, Full};
-use hyper::{Request, Response, body::Incoming, server::conn::http1, service::service_fn};
-use hyper_util::rt::TokioIo;
-use tokio::net::TcpListener;
-
-use crate::{Cloud, refusal};
-
-type Reply = Response<Full<Bytes>>;
-
-pub async fn serve(listener: TcpListener, cloud: Cloud) -> std::io::Result<()> {
-    loop {
-        let (stream, _) = listener.accept().await?;
-        stream.set_nodelay(true)?;
-        let cloud = cloud.clone();
-        let service = service_fn(move |request| answer(cloud.clone(), request));
-        tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
-    }
-}
-
-/// An error drops the connection.
-async fn answer(
-    cloud: Cloud,
-    request: Request<Incoming>,
-) -> Result<Reply, Box<dyn std::error::Error + Send + Sync>> {
-    let (head, body) = request.into_parts();
-    let body = body.collect().await?.to_bytes();
-    if let Some(command) = head.uri.path().strip_prefix("/_fake/") {
-        return Ok(reply(200, control::act(&mut cloud.world(), command, &body)?.to_string()));
-    }
-    let target = head
-        .headers
-        .get("x-amz-target")
-        .and_then(|it| it.to_str().ok()?.strip_prefix("AmazonSQS."));
-    let (latency, is_throttled, is_lost) = {
-        let mut world = cloud.world();
-        *world
-            .requests
-            .entry(target.map_or_else(|| format!("S3 {}", head.method), str::to_owned))
-            .or_default() += 1;
-        (world.latency(), world.strikes(|it| it.throttle), world.strikes(|it| it.lost_reply))
-    };
-    if !latency.is_zero() {
-        tokio::time::sleep(latency).await;
-    }
-    let reply = match target {
-        Some(_) if is_throttled => sqs::refuse(&refusal("RequestThrottled")),
-        Some(operation) => sqs::act(&cloud, operation, &head, &body)
-            .await
-            .unwrap_or_else(|error| sqs::refuse(&error)),
-        None if is_throttled => s3::refuse(&refusal("SlowDown")),
-        None => s3::act(&mut cloud.world(), &head, body).unwrap_or_else(|error| s3::refuse(&error)),
-    };
-    if is_lost { Err("the reply is lost".into()) } else { Ok(reply) }
-}
-
-fn reply(status: u16, body: impl Into<Bytes>) -> Reply {
-    let mut reply = Response::new(Full::new(body.into()));
-    *reply.status_mut() = status.try_into().unwrap_or_default();
-    reply
-}
+pub use server::serve;

@@ -3,10 +3,14 @@ use std::{collections::HashMap, fmt::Write};
 use bytes::Bytes;
 use dlo_runtime::aws::AwsError;
 use dlo_store::ETag;
-use hyper::http::request::Parts;
+use hyper::{
+    header::{DATE, ETAG, HeaderName, LAST_MODIFIED},
+    http::request::Parts,
+};
+use jiff::{Timestamp, fmt::rfc2822::DateTimePrinter};
 use percent_encoding::percent_decode_str;
 
-use super::{Reply, reply};
+use super::reply::{Reply, reply};
 use crate::{Condition, World, refusal};
 
 pub fn refuse(error: &AwsError) -> Reply {
@@ -41,8 +45,12 @@ pub fn act(world: &mut World, head: &Parts, body: Bytes) -> Result<Reply, AwsErr
         }
         ("GET", "") => return list(world, bucket, head.uri.query().unwrap_or_default()),
         ("GET", _) => {
+            let now = world.now();
             let object = world.bucket(bucket)?.get(key).ok_or_else(|| refusal("NoSuchKey"))?;
-            return Ok(tagged(object.bytes.clone(), &object.etag));
+            let mut reply = tagged(object.bytes.clone(), &object.etag);
+            set_time(&mut reply, LAST_MODIFIED, object.written_at);
+            set_time(&mut reply, DATE, now);
+            return Ok(reply);
         }
         ("POST", "") => {
             let objects = world.bucket(bucket)?;
@@ -61,8 +69,13 @@ pub fn act(world: &mut World, head: &Parts, body: Bytes) -> Result<Reply, AwsErr
 
 fn tagged(body: Bytes, ETag(etag): &ETag) -> Reply {
     let mut reply = reply(200, body);
-    reply.headers_mut().extend(etag.parse().ok().map(|etag| (hyper::header::ETAG, etag)));
+    reply.headers_mut().extend(etag.parse().ok().map(|etag| (ETAG, etag)));
     reply
+}
+
+fn set_time(reply: &mut Reply, header: HeaderName, time: Timestamp) {
+    let text = DateTimePrinter::new().timestamp_to_rfc9110_string(&time).unwrap_or_default();
+    reply.headers_mut().extend(text.parse().ok().map(|value| (header, value)));
 }
 
 fn list(world: &mut World, bucket: &str, query: &str) -> Result<Reply, AwsError> {

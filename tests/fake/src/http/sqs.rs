@@ -8,7 +8,7 @@ use hyper::http::request::Parts;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Reply, reply};
+use super::reply::{Reply, reply};
 use crate::{ACCOUNT, Cloud, Draft, World, refusal};
 
 pub fn refuse(error: &AwsError) -> Reply {

@@ -7,65 +7,79 @@ use jiff::Timestamp;
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use reqwest::Method;
 use serde_json::{Value, json};
+use tokio::sync::Mutex;
 
-use super::GitHub;
+use super::api::Api;
 
 const TOKEN_KEPT_MINUTES: i32 = 50;
 
-#[derive(Clone)]
-pub struct Installation {
+struct Installation {
     app: Credential,
     repository: String,
-    pub token: Credential,
+    token: Credential,
     until: Timestamp,
 }
 
-impl GitHub {
+#[derive(Default)]
+pub struct App {
+    installation: Mutex<Option<Installation>>,
+}
+
+impl App {
     /// Nothing, if the secret is a plain token.
-    pub(super) async fn installation(
+    pub async fn token(
         &self,
+        api: &Api,
         repository: &str,
         run: &Run,
-    ) -> Result<Option<Installation>, SendError> {
-        let app = self.http.credential(run).await?;
+    ) -> Result<Option<Credential>, SendError> {
+        let app = api.http.credential(run).await?;
         if app.field("private_key").is_none() {
             return Ok(None);
         }
         let mut kept = self.installation.lock().await;
-        if kept
-            .as_ref()
-            .is_some_and(|it| it.app == app && it.repository == repository && run.now() < it.until)
+        if let Some(installation) = kept.as_ref()
+            && installation.app == app
+            && installation.repository == repository
+            && run.now() < installation.until
         {
-            return Ok(kept.clone());
+            return Ok(Some(installation.token.clone()));
         }
-        let id = match app.field("installation_id") {
-            Some(id) => id.to_owned(),
-            None => self
-                .as_app(Method::GET, &format!("repos/{repository}/installation"), run)
-                .await?["id"]
-                .to_string(),
+        let id = if let Some(id) = app.field("installation_id") {
+            id.to_owned()
+        } else {
+            let path = format!("repos/{repository}/installation");
+            call_as_app(api, Method::GET, &path, run).await?["id"].to_string()
         };
-        let granted = self
-            .as_app(Method::POST, &format!("app/installations/{id}/access_tokens"), run)
-            .await?;
+        let path = format!("app/installations/{id}/access_tokens");
+        let granted = call_as_app(api, Method::POST, &path, run).await?;
         let token = Credential::new(granted["token"].as_str().unwrap_or_default());
         let until = run.now().plus(MINUTE * TOKEN_KEPT_MINUTES);
-        *kept = Some(Installation { app, repository: repository.to_owned(), token, until });
-        Ok(kept.clone())
+        *kept = Some(Installation {
+            app,
+            repository: repository.to_owned(),
+            token: token.clone(),
+            until,
+        });
+        Ok(Some(token))
     }
 
-    async fn as_app(&self, method: Method, path: &str, run: &Run) -> Result<Value, SendError> {
-        let request =
-            |client: &_, app: &_| Ok(self.request(client, &method, path, &signed(app, run.now())?));
-        let reply = self.http.send(run, Repeat::Harmless, request).await.and_then(|it| it.json());
-        // Whatever became of this call, the one that it was for has not been sent.
-        reply.map_err(|error| match error.recovery {
-            Recovery::CheckIfDone { after } => {
-                SendError { recovery: Recovery::Retry { after }, ..error }
-            }
-            _ => SendError { status: None, ..error },
-        })
+    pub async fn forget_token(&self) {
+        *self.installation.lock().await = None;
     }
+}
+
+async fn call_as_app(api: &Api, method: Method, path: &str, run: &Run) -> Result<Value, SendError> {
+    let request =
+        |client: &_, app: &_| Ok(api.request(client, &method, path, &signed(app, run.now())?));
+    let reply = api.http.send(run, Repeat::Harmless, request).await.and_then(|it| it.json());
+    // Whatever became of this call, the one that it was for has not been sent.
+    reply.map_err(|error| match error.recovery {
+        Recovery::CheckIfDone { after } => {
+            SendError { recovery: Recovery::Retry { after }, ..error }
+        }
+        _ => SendError { status: None, ..error },
+    })
 }
 
 fn signed(app: &Credential, now: Timestamp) -> Result<String, SendError> {

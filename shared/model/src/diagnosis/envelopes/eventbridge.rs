@@ -23,8 +23,9 @@ fn read_failure(attributes: &Attributes<'_>, found: &mut Findings) {
 }
 
 pub fn open(json: &mut Value, found: &mut Findings) -> Option<Inside> {
-    let (name, source, detail) =
-        (json["detail-type"].as_str()?, json["source"].as_str()?, json.get("detail")?);
+    let name = json["detail-type"].as_str()?;
+    let source = json["source"].as_str()?;
+    let detail = json.get("detail")?;
     // A destination record on a bus is named after Lambda, and the event inside says more.
     let rank = if detail.get("requestPayload").is_some() { Rank::Fallback } else { Rank::Declared };
     found.kind(rank, Some(&format!("{name} from {source}")));

@@ -6,7 +6,8 @@ use super::{Attributes, Inside};
 use crate::diagnosis::findings::{Findings, Rank};
 
 pub fn read_dead_letter(attributes: &Attributes<'_>, found: &mut Findings) -> Option<()> {
-    let (request, code) = (attributes.get("RequestID")?, attributes.get("ErrorCode")?);
+    let request = attributes.get("RequestID")?;
+    let code = attributes.get("ErrorCode")?;
     // 200 means that the function ran, and the error is its own.
     let status = (code != "200").then(|| format!("HTTP {code}"));
     found.error(Rank::Declared, status.as_deref(), attributes.get("ErrorMessage"));
@@ -15,7 +16,8 @@ pub fn read_dead_letter(attributes: &Attributes<'_>, found: &mut Findings) -> Op
 }
 
 pub fn open_destination(json: &mut Value, found: &mut Findings) -> Option<Inside> {
-    let (context, response) = (&json["requestContext"], &json["responsePayload"]);
+    let context = &json["requestContext"];
+    let response = &json["responsePayload"];
     let condition = context["condition"].as_str()?;
     json.get("requestPayload")?;
     found.error(Rank::Declared, response["errorType"].as_str(), response["errorMessage"].as_str());

@@ -6,7 +6,8 @@ use super::Inside;
 use crate::diagnosis::findings::{Findings, Rank};
 
 pub fn open(json: &mut Value, found: &mut Findings) -> Option<Inside> {
-    let (topic, text) = (json["TopicArn"].as_str()?, json["Message"].as_str()?.to_owned());
+    let topic = json["TopicArn"].as_str()?;
+    let text = json["Message"].as_str()?.to_owned();
     // A subject with spaces is prose, and may be about one customer.
     let subject =
         json["Subject"].as_str().filter(|subject| !subject.is_empty() && !subject.contains(' '));

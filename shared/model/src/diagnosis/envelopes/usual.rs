@@ -39,7 +39,7 @@ pub fn open_string(json: &mut Value, _: &mut Findings) -> Option<Inside> {
 }
 
 pub fn read_attributes(attributes: &Attributes<'_>, found: &mut Findings) {
-    let named = Named::of(attributes.0.iter().copied());
+    let named = Named::of(attributes.pairs());
     // An attribute that names a type is deliberate; the payload's `type` may be any property.
     if found.kind.as_ref().is_none_or(|(rank, _)| *rank < Rank::Declared) {
         found.kind(Rank::Usual, named.first(&KINDS).filter(is_kind));
@@ -141,7 +141,8 @@ struct Named<T>(Vec<([u8; NAME_MAX_BYTES], usize, T)>);
 impl<T: Copy> Named<T> {
     fn of<'n>(pairs: impl Iterator<Item = (&'n str, T)>) -> Self {
         let named = pairs.filter_map(|(name, value)| {
-            let (mut plain, mut length) = ([0; NAME_MAX_BYTES], 0);
+            let mut plain = [0; NAME_MAX_BYTES];
+            let mut length = 0;
             for byte in name.bytes().filter(u8::is_ascii_alphanumeric) {
                 *plain.get_mut(length)? = byte.to_ascii_lowercase();
                 length += 1;

@@ -1,0 +1,149 @@
+//! A plan and its outcome, in words and in JSON.
+
+use std::time::Duration;
+
+use dlo_model::{Safe, human};
+use dlo_redrive::{CanaryResult, Operation, Outcome, Plan, RedriveOptions, Request, StopReason};
+use serde_json::{Value, json};
+
+use crate::output;
+
+pub const IDEMPOTENT: &str = "The consumer must be idempotent: a letter may have been processed in part, and can arrive twice.";
+
+pub fn json(plan: &Plan, request: &Request) -> Value {
+    let canary_wait = request.redrive().and_then(|options| plan.canary_wait(options));
+    json!({
+        "letters": plan.letters(),
+        "in_queue": plan.in_queue,
+        "had_left": plan.had_left,
+        "out_of_reach": plan.out_of_reach,
+        "skipped": plan.skipped,
+        "incidents": plan.incidents,
+        "destinations": plan.destinations,
+        "canary_wait_seconds": canary_wait.map(|wait| wait.as_secs()),
+        "losses": plan.losses.iter().map(ToString::to_string).collect::<Vec<_>>(),
+    })
+}
+
+pub fn describe(plan: &Plan, request: &Request) -> String {
+    let incidents = human::count(plan.incidents.len() as u64, "incident");
+    let extent = format!("{} of {incidents}", letters(plan.letters()));
+    let mut lines = Vec::new();
+    if let Some(options) = request.redrive() {
+        lines.push(format!("Redrive {extent} from {}:", plan.queue));
+        for (destination, count) in &plan.destinations {
+            lines.push(format!("  {} to {destination}", human::number(*count)));
+        }
+        lines.extend(left_out(plan));
+        if plan.letters() > 0 {
+            lines.extend(how_it_is_sent(plan, options));
+        }
+    } else {
+        lines.push(format!("Discard {extent} in {}:", plan.queue));
+        let in_queue = human::number(plan.in_queue);
+        lines
+            .push(format!("  {in_queue} will be deleted from the queue. The archive keeps those."));
+        lines.extend(left_out(plan));
+    }
+    lines.extend(plan.losses.iter().map(|loss| format!("Warning: {loss}.")));
+    lines.join("\n")
+}
+
+fn left_out(plan: &Plan) -> Vec<String> {
+    let out_of_reach = if plan.reaches_more {
+        "behind others in FIFO groups. Each is read, and taken if it matches, once the letters before it have gone"
+    } else {
+        "in the queue and out of reach: another reader holds them, or there are too many to hold. Run this again for them"
+    };
+    let notes = [
+        (plan.out_of_reach, out_of_reach),
+        (plan.skipped.already_handled, "left out: already redriven or discarded"),
+        (
+            plan.skipped.no_longer_open,
+            "left out: gone from the queue or closed with age; `dlo redrive --from archive` takes those",
+        ),
+        (
+            plan.skipped.unreadable,
+            "left out: the archive has lost them; `dlo discard` closes those",
+        ),
+    ];
+    let notes = notes.into_iter().filter(|(count, _)| *count > 0);
+    notes.map(|(count, note)| format!("  {} {note}.", letters(count))).collect()
+}
+
+fn how_it_is_sent(plan: &Plan, options: &RedriveOptions) -> Vec<String> {
+    let canary = match plan.canary_wait(options) {
+        None => "  There is no canary.".to_owned(),
+        Some(_) if !plan.can_see_returns() => "  Only one test letter will be sent, because the \
+            destination does not dead-letter into this queue. Add --no-canary to send them all."
+            .to_owned(),
+        Some(wait) => {
+            format!("  A canary goes first, and is watched for {}.", output::duration(wait))
+        }
+    };
+    let RedriveOptions { per_second, max_returns, .. } = options;
+    let time = sending_time(plan.letters(), *per_second);
+    let mut lines = vec![
+        canary,
+        format!(
+            "  At {per_second} a second, sending takes {time}. It stops if more than {max_returns} come back."
+        ),
+    ];
+    if plan.had_left > 0 {
+        lines.push(format!(
+            "Warning: {} had left the queue, and a redrive from the console may already have sent them.",
+            letters(plan.had_left)
+        ));
+    }
+    lines.push(IDEMPOTENT.to_owned());
+    lines
+}
+
+pub fn sending_time(letters: u64, per_second: f64) -> Safe {
+    output::duration(Duration::from_secs(letters).div_f64(per_second).max(Duration::from_secs(1)))
+}
+
+pub fn summary(outcome: &Outcome, request: &Request) -> String {
+    let mut lines = vec![match request.operation {
+        Operation::Redrive(_) => format!("Sent {}.", letters(outcome.sent)),
+        Operation::Discard => format!("Discarded {}.", letters(outcome.discarded)),
+    }];
+    lines.extend(ending(outcome));
+    for (why, count) in &outcome.refused {
+        lines.push(format!("{} not sent, and left in place: {why}.", letters(*count)));
+    }
+    let notes = [
+        (outcome.already_handled, "left out: someone else handled them after the plan was made"),
+        (outcome.unreadable, "left out: the archive has lost them"),
+        (
+            outcome.not_reached,
+            "in the queue could not be reached. In a FIFO group, letters that stay block those behind them: `dlo sweep --mode drain` reaches all",
+        ),
+    ];
+    for (count, note) in notes.into_iter().filter(|(count, _)| *count > 0) {
+        lines.push(format!("{} {note}.", letters(count)));
+    }
+    lines.extend(outcome.losses.iter().map(|loss| format!("{loss}.")));
+    lines.join("\n")
+}
+
+fn ending(outcome: &Outcome) -> Option<String> {
+    Some(match (outcome.stopped, outcome.canary) {
+        (Some(StopReason::Interrupted), _) => {
+            "Interrupted. Run the same command to carry on.".to_owned()
+        }
+        (_, Some(CanaryResult::Failed)) => {
+            "The canary came back, so the failure is not fixed. Nothing else was sent.".to_owned()
+        }
+        (_, Some(CanaryResult::Inconclusive(why))) => format!(
+            "The canary is inconclusive: {why}. Check the consumer, then run this with --no-canary."
+        ),
+        (Some(_), _) => format!("Stopped, because {} came back.", letters(outcome.returned)),
+        (None, _) if outcome.returned > 0 => format!("{} came back.", letters(outcome.returned)),
+        (None, _) => return None,
+    })
+}
+
+fn letters(count: u64) -> Safe {
+    human::count(count, "letter")
+}

@@ -1,0 +1,139 @@
+use std::{
+    fs::File,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use anyhow::Context as _;
+use clap::{Args, ValueEnum};
+use dlo_model::{QueueArn, QueueRef};
+use dlo_operations::open_queue;
+use dlo_redrive::{Canary, Destination, LetterSource, Operation, RedriveOptions, Request, edited};
+
+use super::{
+    managed,
+    session::{self, Consent},
+};
+use crate::{
+    arguments::{Global, expect},
+    context::Context,
+    exit::Exit,
+    exit::usage,
+    filter::FilterArgs,
+    output, when,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum From {
+    /// Letters in the queue, and drained ones
+    Open,
+    /// Also those that left the queue or closed with age
+    Archive,
+}
+
+/// Send letters back to be processed: one first, then the rest, slowly
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  dlo redrive orders-dlq --incident 3fa9 --dry-run
+  dlo redrive orders-dlq --incident 3fa9 --rate 10
+  dlo letters --incident 3fa9 > fix.jsonl && $EDITOR fix.jsonl
+  dlo redrive orders-dlq --file fix.jsonl")]
+pub struct Redrive {
+    #[arg(value_parser = expect::<QueueRef>)]
+    queue: QueueRef,
+    /// Send here, not to each letter's own source queue
+    #[arg(long, value_name = "QUEUE", value_parser = expect::<QueueRef>)]
+    to: Option<QueueRef>,
+    /// Which letters count
+    #[arg(long, default_value = "open", ignore_case = true)]
+    from: From,
+    /// Send these letters, edited from the output of `dlo letters`
+    #[arg(long, conflicts_with = "from")]
+    file: Option<PathBuf>,
+    /// At most this many
+    #[arg(long, value_name = "N")]
+    limit: Option<u64>,
+    /// Letters a second
+    #[arg(long, default_value = "50", value_parser = rate)]
+    rate: f64,
+    /// Watch the canary for this long [default: visibility timeout × maxReceiveCount]
+    #[arg(long, value_name = "TIME", value_parser = when::duration)]
+    canary_wait: Option<Duration>,
+    /// Send no canary
+    #[arg(long, conflicts_with = "canary_wait")]
+    no_canary: bool,
+    /// Stop when more than this many come back
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    max_returns: u64,
+    /// Have SQS move the whole queue, with no canary
+    #[arg(long, conflicts_with_all = ["from", "file", "limit", "canary_wait", "max_returns"])]
+    managed: bool,
+    /// Cancel the move that SQS is running
+    #[arg(long, requires = "managed")]
+    cancel: bool,
+    #[command(flatten)]
+    consent: Consent,
+    #[command(flatten)]
+    filter: FilterArgs,
+}
+
+fn rate(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim().trim_end_matches("/s").parse().ok();
+    number
+        .filter(|it| (0.1..=10_000.0).contains(it))
+        .ok_or("expected a number from 0.1 to 10000, with a point and no separators")
+}
+
+impl Redrive {
+    pub async fn run(self, global: Global) -> anyhow::Result<Exit> {
+        if self.managed && !self.filter.is_empty() {
+            return Err(usage("--managed moves every letter; leave it out to choose some"));
+        }
+        output::require_consent(self.consent.yes || self.consent.dry_run || self.cancel)?;
+        let context = Context::new(global, Some(&self.queue)).await?;
+        let operator = context.operator().await?;
+        if self.cancel {
+            // It changes no ledger, so nothing about one may stand in its way.
+            let (_, facts) = open_queue(&context.queues, &self.queue).await?;
+            return managed::cancel(&context, &operator.managed_move(facts.arn, None)).await;
+        }
+        let queue = operator.queue(&self.queue).await?;
+        let mut to = None;
+        if let Some(given) = &self.to {
+            let (queue, facts) = open_queue(&context.queues, given).await?;
+            to = Some(Destination { queue, facts });
+        }
+        if self.managed {
+            let per_second = managed::whole_rate(self.rate)
+                .ok_or_else(|| usage("with --managed, --rate is a whole number from 1 to 500"))?;
+            let task = operator.managed_move(queue, to.map(|to| to.facts.arn));
+            return managed::run(&context, &task, per_second, self.consent).await;
+        }
+
+        let source = match (&self.file, self.from) {
+            (Some(path), _) => read_edited(path, &queue)
+                .with_context(|| format!("nothing was sent, because of {}", path.display()))?,
+            (None, From::Archive) => LetterSource::Archive,
+            (None, From::Open) => LetterSource::Open,
+        };
+        let canary = if self.no_canary {
+            Canary::Skip
+        } else {
+            self.canary_wait.map_or(Canary::WaitInFull, Canary::Wait)
+        };
+        let options =
+            RedriveOptions { to, per_second: self.rate, canary, max_returns: self.max_returns };
+        let request = Request {
+            operation: Operation::Redrive(Box::new(options)),
+            source,
+            filter: self.filter.into_filter(context.run.now())?,
+            limit: self.limit,
+        };
+        session::run(&context, &operator.redriver(queue, request), self.consent).await
+    }
+}
+
+fn read_edited(path: &Path, queue: &QueueArn) -> anyhow::Result<LetterSource> {
+    Ok(LetterSource::Edited(edited::read(File::open(path)?, queue)?.into()))
+}

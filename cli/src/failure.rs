@@ -1,0 +1,73 @@
+//! An error as one line with the cause and the fix, and as an exit code.
+
+use dlo_operations::OperationError;
+use dlo_redrive::{LookupError, RedriveError};
+use dlo_runtime::aws::{AwsError, Fault};
+
+use crate::{
+    exit::{Exit, Refusal},
+    output,
+};
+
+pub fn report(error: &anyhow::Error, json: bool) -> Exit {
+    let line = describe(error);
+    output::say_error(&line);
+    if json {
+        // The error is already on stderr, so a failure to repeat it here loses nothing.
+        let _ = output::json(&serde_json::json!({"error": line}));
+    }
+    exit_of(error)
+}
+
+pub fn describe(error: &anyhow::Error) -> String {
+    let cause = format!("{error:#}");
+    match redrive_error(error).and_then(RedriveError::aws_error).and_then(remedy) {
+        Some(remedy) => format!("{}; {remedy}", cause.trim_end_matches('.')),
+        None => cause,
+    }
+}
+
+fn exit_of(error: &anyhow::Error) -> Exit {
+    if let Some(Refusal(exit, _)) = error.downcast_ref() {
+        return *exit;
+    }
+    match (error.downcast_ref(), redrive_error(error)) {
+        (Some(OperationError::NoQueueToDrill), _)
+        | (_, Some(RedriveError::Lookup(LookupError::AmbiguousIncident { .. }))) => Exit::Usage,
+        (_, Some(RedriveError::Interrupted)) => Exit::Interrupted,
+        _ => Exit::Failed,
+    }
+}
+
+fn redrive_error(error: &anyhow::Error) -> Option<&RedriveError> {
+    match error.downcast_ref() {
+        Some(OperationError::Redrive(error)) => Some(error),
+        _ => error.downcast_ref(),
+    }
+}
+
+fn remedy(error: &AwsError) -> Option<String> {
+    const STALE: [&str; 6] = [
+        "Expired",
+        "InvalidClientTokenId",
+        "InvalidAccessKeyId",
+        "UnrecognizedClient",
+        "InvalidToken",
+        "Signature",
+    ];
+    let AwsError { action, code, .. } = error;
+    Some(match error.fault() {
+        _ if STALE.iter().any(|sign| code.contains(sign)) => {
+            "the credentials have expired or are wrong: run `aws sso login`, or pass --profile"
+                .to_owned()
+        }
+        _ if code == "NoSuchBucket" || code == "PermanentRedirect" => {
+            "check --bucket and --region against the stack's BucketName output".to_owned()
+        }
+        _ if code == "NoReply" => "check the network, the Region and AWS_ENDPOINT_URL".to_owned(),
+        Fault::Forbidden => format!(
+            "use a role that allows `{action}`, such as one with the stack's ReadPolicy or RedrivePolicy"
+        ),
+        _ => return None,
+    })
+}

@@ -1,0 +1,220 @@
+//! One invocation: which queues it sweeps, and which it hands out.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use dlo_lambda::{Failure, Task};
+use dlo_model::{
+    QueueName, QueueRef,
+    alarm::State,
+    event::Event,
+    ledger::{Counts, Reason},
+};
+use dlo_queue::Queues;
+use dlo_runtime::Run;
+use dlo_store::Store;
+use dlo_sweep::{Progress, Sweeper, Swept, Urgency};
+use futures::{StreamExt, stream};
+use tracing::warn;
+
+use crate::{
+    Config, Report,
+    measures::{self, Measures},
+    upkeep::Upkeep,
+    watchlist::QUEUES_AT_ONCE,
+};
+
+/// Among many queues, each that needs a pass gets at least this long.
+const SHORTEST_SHARE: Duration = Duration::from_secs(20);
+const GLANCE_TIME: Duration = Duration::from_secs(10);
+const NUDGE_TIME: Duration = Duration::from_secs(3);
+/// How long the first incidents of a long sweep wait before they are passed on.
+const NUDGE_INTERVAL: Duration = Duration::from_secs(45);
+/// Whoever sends `{}` wants a report, so a few queues are swept on the spot.
+const SWEPT_HERE_WHEN_ASKED: usize = 8;
+
+pub struct Archiver {
+    sweeper: Sweeper,
+    config: Config,
+    upkeep: Upkeep,
+}
+
+impl Archiver {
+    pub fn new(queues: Queues, store: Store, config: Config) -> Self {
+        Self {
+            sweeper: Sweeper {
+                queues,
+                store,
+                policy: config.policy.clone(),
+                progress: Progress::default(),
+            },
+            config,
+            upkeep: Upkeep::default(),
+        }
+    }
+
+    pub async fn handle(&self, tasks: Vec<Task>, run: Run) -> Result<Report, Failure> {
+        let mut report = Report::default();
+        let mut measures = Measures::default();
+        report.ignored_settings.clone_from(&self.config.ignored_settings);
+        for problem in &report.ignored_settings {
+            warn!("ignored a setting: {problem}");
+        }
+        let has = |event: Event| tasks.iter().any(|task| task.event == event);
+        let is_for_all = has(Event::Everything) || has(Event::Schedule);
+        let wanted = if is_for_all {
+            let (mut all, failure) = self.config.watchlist.all(&self.sweeper.queues).await;
+            report.error = failure
+                .inspect(|error| warn!(%error, "some queues may be missed"))
+                .map(|it| it.to_string());
+            if !has(Event::Everything) {
+                all = self.glance(all, &mut report, &mut measures, &run).await;
+            }
+            let most_here = if has(Event::Everything) { SWEPT_HERE_WHEN_ASKED } else { 1 };
+            if all.len() > most_here { self.hand_out(all, &mut report).await } else { all }
+        } else {
+            self.named(&tasks).await
+        };
+
+        for (done, queue) in wanted.iter().enumerate() {
+            // A flooded queue must leave time for those after it.
+            let waiting = u32::try_from(wanted.len() - done).unwrap_or(u32::MAX);
+            let share = run.at_most((run.remaining() / waiting).max(SHORTEST_SHARE));
+            let swept = self.sweep(queue, &share).await;
+            self.note(swept, &mut report, &mut measures, &run).await;
+        }
+        if is_for_all || !wanted.is_empty() {
+            measures.publish(&report, &run);
+        }
+        if has(Event::Everything) || (is_for_all && self.upkeep.is_due(run.now())) {
+            let swept = wanted.iter().map(QueueRef::name).chain(&report.handed_out).collect();
+            self.upkeep.run(&self.sweeper, &self.config.targets, &swept, &run).await;
+        }
+        Ok(report)
+    }
+
+    async fn named(&self, tasks: &[Task]) -> Vec<QueueRef> {
+        let names = tasks.iter().flat_map(|task| match &task.event {
+            Event::Alarm(alarm) if alarm.state == State::Alarm => alarm.depth_of().collect(),
+            Event::Nudge(queue) => vec![queue.clone()],
+            // The topic carries other alarms and text, for chat.
+            _ => Vec::new(),
+        });
+        let mut watched = Vec::new();
+        for name in names.collect::<BTreeSet<_>>() {
+            watched.extend(self.config.watchlist.find(&name, &self.sweeper.queues).await);
+        }
+        watched
+    }
+
+    /// Reports on the queues that need no pass, and returns the others.
+    async fn glance(
+        &self,
+        queues: Vec<QueueRef>,
+        report: &mut Report,
+        measures: &mut Measures,
+        run: &Run,
+    ) -> Vec<QueueRef> {
+        let glance = |queue: QueueRef| async move {
+            let glancing = run.at_most(GLANCE_TIME);
+            let swept = self.sweeper.sweep(&queue, Urgency::Glance, &glancing).await;
+            if let Some(counts) = swept
+                .counts
+                .as_ref()
+                .filter(|it| swept.report.skipped.is_some() && it.may_owe_notices(run.now()))
+            {
+                self.nudge(counts.clone(), &glancing).await;
+            }
+            (queue, swept)
+        };
+        let mut glances = stream::iter(queues).map(glance).buffered(QUEUES_AT_ONCE);
+        let mut wanted = Vec::new();
+        while let Some((queue, swept)) = glances.next().await {
+            if swept.report.skipped.is_some()
+                || swept.report.reason.is_some_and(|it| it != Reason::OutOfTime)
+            {
+                self.note(swept, report, measures, run).await;
+            } else {
+                wanted.push(queue);
+            }
+        }
+        wanted
+    }
+
+    /// Returns those that could not be handed out.
+    async fn hand_out(&self, queues: Vec<QueueRef>, report: &mut Report) -> Vec<QueueRef> {
+        let Some(target) = &self.config.sweep_queue else { return queues };
+        let send = |queue: QueueRef| async move {
+            (self.sweeper.queues.nudge(target, queue.name(), Duration::ZERO).await, queue)
+        };
+        let mut sends = stream::iter(queues).map(send).buffered(QUEUES_AT_ONCE);
+        let mut left = Vec::new();
+        while let Some((sent, queue)) = sends.next().await {
+            match sent {
+                Ok(()) => report.handed_out.push(queue.name().clone()),
+                Err(error) => {
+                    warn!(queue = %queue.name(), %error, "could not hand it out, so it is swept here");
+                    left.push(queue);
+                }
+            }
+        }
+        left
+    }
+
+    async fn note(
+        &self,
+        Swept { report: one, counts }: Swept,
+        report: &mut Report,
+        measures: &mut Measures,
+        run: &Run,
+    ) {
+        let watchlist = &self.config.watchlist;
+        let is_stray = match one.reason {
+            // A pattern such as `orders*` finds the source queue too.
+            Some(Reason::LooksLikeSource) => {
+                !watchlist.was_asked_for(&one.queue, &self.sweeper.queues).await
+            }
+            // SQS goes on listing a deleted queue for a minute.
+            Some(Reason::QueueMissing) => !watchlist.lists(&one.queue),
+            _ => false,
+        };
+        if is_stray {
+            return;
+        }
+        measures::log(&one);
+        if let Some(counts) = &counts {
+            measures.add(counts, run);
+        }
+        report.queues.push(one);
+    }
+
+    async fn sweep(&self, queue: &QueueRef, run: &Run) -> Swept {
+        let sweeping = run.leaving(NUDGE_TIME.min(run.remaining() / 10));
+        let swept = tokio::select! {
+            biased;
+            swept = self.sweeper.sweep(queue, Urgency::Now, &sweeping) => swept,
+            never = self.keep_nudging(queue.name(), run) => match never {},
+        };
+        if let Some(counts) = &swept.counts {
+            self.nudge(counts.clone(), run).await;
+        }
+        swept
+    }
+
+    async fn nudge(&self, counts: Counts, run: &Run) {
+        let queue = counts.queue_arn.name().clone();
+        if run.limit(self.config.targets.nudge(&self.sweeper, counts, run)).await.is_err() {
+            warn!(%queue, "ran out of time to nudge; the next sweep will");
+        }
+    }
+
+    async fn keep_nudging(&self, queue: &QueueName, run: &Run) -> std::convert::Infallible {
+        loop {
+            tokio::time::sleep(NUDGE_INTERVAL).await;
+            if let Ok(read) = self.sweeper.store.counts(queue).await
+                && let Some(counts) = read.stored.into_body()
+            {
+                self.nudge(counts, run).await;
+            }
+        }
+    }
+}

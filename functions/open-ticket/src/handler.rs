@@ -1,0 +1,60 @@
+//! One invocation: the tickets of each nudged queue, in turn.
+
+use std::time::Duration;
+
+use dlo_lambda::{Failure, Task, metrics, nudged};
+use dlo_model::{QueueName, wording::Renderer};
+use dlo_queue::Queues;
+use dlo_runtime::Run;
+use dlo_store::Store;
+use jiff::Timestamp;
+use tracing::{info, warn};
+
+use crate::{Config, Done, Error, QueueReport, Report, trackers::Tracker};
+
+pub struct TicketHandler {
+    pub config: Config,
+    pub store: Store,
+    pub queues: Queues,
+    pub tracker: Option<Box<dyn Tracker>>,
+    pub logs: Option<aws_sdk_cloudwatchlogs::Client>,
+}
+
+impl TicketHandler {
+    pub async fn handle(&self, tasks: Vec<Task>, run: Run) -> Result<Report, Failure> {
+        let mut report = Report::default();
+        let Some(tracker) = self.tracker.as_deref() else { return Ok(report) };
+        for queue in nudged(&tasks, &self.config.watched, self.store.queues()).await? {
+            let mut done = Vec::new();
+            let error = self.reconcile(tracker, &queue, &run, &mut done).await.err();
+            for Done { incident, action, ticket } in &done {
+                info!(%queue, %incident, ticket, "{action}");
+            }
+            if let Some(error) = &error {
+                warn!(%queue, %error, "tickets are still due");
+                if !matches!(error, Error::Store(error) if error.is_another_run()) {
+                    metrics::failed_delivery(&run);
+                }
+                report.retries.add_nudges(&tasks, &queue);
+            }
+            if !done.is_empty() || error.is_some() {
+                self.nudge_chat(&queue, &run).await;
+            }
+            report.queues.push(QueueReport { queue, done, error: error.map(|it| it.to_string()) });
+        }
+        Ok(report)
+    }
+
+    pub(crate) fn renderer(&self, now: Timestamp) -> Renderer<'_> {
+        Renderer { masker: &self.config.masker, bucket: self.store.bucket(), now }
+    }
+
+    /// If this fails, the sweep's own nudge reaches chat within two minutes.
+    async fn nudge_chat(&self, queue: &QueueName, run: &Run) {
+        if let Some(chat) = &self.config.chat_queue
+            && let Ok(Err(error)) = run.limit(self.queues.nudge(chat, queue, Duration::ZERO)).await
+        {
+            warn!(%queue, %error, "could not nudge chat");
+        }
+    }
+}

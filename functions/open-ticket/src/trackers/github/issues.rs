@@ -1,0 +1,225 @@
+//! Tickets as GitHub issues.
+
+use async_trait::async_trait;
+use dlo_model::{
+    IncidentId,
+    document::Document,
+    human,
+    ledger::plan::ticket::TicketStatus,
+    ledger::{CloseReason, Ticket},
+};
+use dlo_outbound::{Credential, Recovery, Reply, Secret, SendError};
+use dlo_runtime::Run;
+use jiff::Timestamp;
+use reqwest::Method;
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::{Value, json};
+use tracing::warn;
+
+use super::{api::Api, app::App};
+use crate::{
+    Body,
+    markup::{
+        self,
+        markdown::{Markdown, defuse},
+    },
+    trackers::{
+        Found, Tracker, TrackerConfig,
+        common::{carrying, marker, repeat, unless_gone, with_skew},
+    },
+};
+
+const TITLE_MAX_CHARS: usize = 256;
+/// Of the 65,536 characters that GitHub allows.
+const BODY_MAX_BYTES: usize = 48_000;
+const PAGE_SIZE: usize = 100;
+const MAX_PAGES: usize = 20;
+
+#[derive(Deserialize)]
+struct Issue {
+    number: u64,
+    html_url: String,
+    repository_url: Option<String>,
+    body: Option<String>,
+    state: Option<String>,
+    state_reason: Option<String>,
+    created_at: Option<Timestamp>,
+    closed_at: Option<Timestamp>,
+    #[serde(default)]
+    labels: Vec<IgnoredAny>,
+    pull_request: Option<IgnoredAny>,
+}
+
+impl Issue {
+    fn ticket(&self, asked_in: &str) -> Ticket {
+        let repository = self.repository_url.as_deref().and_then(|url| url.split_once("/repos/"));
+        let project = repository.map_or(asked_in, |(_, name)| name).to_owned();
+        Ticket {
+            key: format!("#{}", self.number),
+            url: self.html_url.clone(),
+            project,
+            id: self.number.to_string(),
+        }
+    }
+
+    fn status(&self) -> TicketStatus {
+        match (self.state.as_deref(), self.state_reason.as_deref()) {
+            (Some("closed"), Some("not_planned" | "duplicate")) => {
+                TicketStatus::Closed(CloseReason::Declined, self.closed_at)
+            }
+            (Some("closed"), _) => TicketStatus::Closed(CloseReason::Done, self.closed_at),
+            _ => TicketStatus::Open,
+        }
+    }
+}
+
+pub struct GitHub {
+    config: TrackerConfig,
+    api: Api,
+    app: App,
+}
+
+impl GitHub {
+    pub fn new(config: TrackerConfig, secret: Secret) -> Self {
+        let api = Api::new(config.url.as_deref(), secret);
+        Self { config, api, app: App::default() }
+    }
+
+    async fn call(
+        &self,
+        method: Method,
+        repository: &str,
+        path: &str,
+        fields: Value,
+        run: &Run,
+    ) -> Result<Reply, SendError> {
+        let app_token = self.app.token(&self.api, repository, run).await?;
+        let path = format!("repos/{repository}/issues{path}");
+        let request = |client: &_, secret: &Credential| {
+            let token = app_token.as_ref().unwrap_or(secret).value("token")?;
+            let request = self.api.request(client, &method, &path, token);
+            Ok(carrying(request, &method, &fields))
+        };
+        let reply = self.api.http.send(run, repeat(&method), request).await;
+        if reply.as_ref().is_err_and(|error| error.recovery == Recovery::RefreshSecret) {
+            self.app.forget_token().await;
+        }
+        reply
+    }
+
+    async fn edit(&self, ticket: &Ticket, fields: Value, run: &Run) -> Result<(), SendError> {
+        self.call(Method::PATCH, &ticket.project, &format!("/{}", ticket.id), fields, run)
+            .await
+            .map(drop)
+    }
+}
+
+#[async_trait]
+impl Tracker for GitHub {
+    fn project(&self, tagged: Option<&str>) -> &str {
+        self.config.project(tagged)
+    }
+
+    fn render(&self, document: &Document) -> Body {
+        markup::text::<Markdown>(document, BODY_MAX_BYTES)
+    }
+
+    async fn create(
+        &self,
+        project: &str,
+        incident: IncidentId,
+        title: &str,
+        body: &Body,
+        run: &Run,
+    ) -> Result<Ticket, SendError> {
+        let TrackerConfig { labels, assignee, issue_type, .. } = &self.config;
+        let fields = self.config.with_fields(&json!({
+            "title": human::clip(&defuse(title), TITLE_MAX_CHARS),
+            "body": format!("{}\n\n{}", marker(incident), body.text()),
+            "labels": Some(labels).filter(|it| !it.is_empty()),
+            "assignees": assignee.as_ref().map(|it| [it]),
+            "type": issue_type,
+        }));
+        let issue: Issue = self.call(Method::POST, project, "", fields, run).await?.json()?;
+        if issue.labels.len() < labels.len() {
+            warn!(%incident, "GitHub dropped the labels, as it does when the token has no push access");
+        }
+        Ok(issue.ticket(project))
+    }
+
+    /// Lists instead of searching: search lags by minutes, and a label can be dropped silently.
+    async fn find(
+        &self,
+        project: &str,
+        incident: IncidentId,
+        since: Timestamp,
+        run: &Run,
+    ) -> Result<Vec<Ticket>, SendError> {
+        let marker = marker(incident);
+        let since = with_skew(since);
+        let is_ours = |issue: &&Issue| {
+            let first_line = issue
+                .body
+                .as_deref()
+                .and_then(|body| body.lines().find(|line| line.starts_with("<!--")));
+            issue.pull_request.is_none()
+                && issue.created_at.is_none_or(|at| at >= since)
+                && first_line == Some(&marker)
+        };
+        let mut tickets = Vec::new();
+        for page in 1..=MAX_PAGES {
+            let query = json!({
+                "state": "all",
+                "since": format!("{since:.0}"),
+                "sort": "created",
+                "direction": "asc",
+                "per_page": PAGE_SIZE,
+                "page": page,
+            });
+            let issues: Vec<Issue> =
+                self.call(Method::GET, project, "", query, run).await?.json()?;
+            tickets.extend(issues.iter().filter(is_ours).map(|it| it.ticket(project)));
+            if issues.len() < PAGE_SIZE {
+                return Ok(tickets);
+            }
+        }
+        Err(SendError::new("GitHub has too many recent issues to look through", Recovery::GiveUp))
+    }
+
+    async fn read(&self, ticket: &Ticket, run: &Run) -> Result<Option<Found>, SendError> {
+        let read = self
+            .call(Method::GET, &ticket.project, &format!("/{}", ticket.id), json!({}), run)
+            .await;
+        let project =
+            self.call(Method::GET, &ticket.project, "", json!({"per_page": 1, "page": 1}), run);
+        let Some(reply) = unless_gone(read, project).await? else { return Ok(None) };
+        let issue: Issue = reply.json()?;
+        let body = Body::of_text(issue.body.as_deref().unwrap_or_default());
+        Ok(Some(Found { ticket: issue.ticket(&ticket.project), status: issue.status(), body }))
+    }
+
+    async fn rewrite(&self, ticket: &Ticket, body: &Body, run: &Run) -> Result<(), SendError> {
+        self.edit(ticket, json!({"body": body.text()}), run).await
+    }
+
+    async fn comment(&self, ticket: &Ticket, body: &Body, run: &Run) -> Result<(), SendError> {
+        let path = format!("/{}/comments", ticket.id);
+        self.call(Method::POST, &ticket.project, &path, json!({"body": body.text()}), run)
+            .await
+            .map(drop)
+    }
+
+    async fn close(
+        &self,
+        ticket: &Ticket,
+        reason: CloseReason,
+        run: &Run,
+    ) -> Result<(), SendError> {
+        let state_reason = if reason == CloseReason::Done { "completed" } else { "not_planned" };
+        self.edit(ticket, json!({"state": "closed", "state_reason": state_reason}), run).await
+    }
+
+    async fn reopen(&self, ticket: &Ticket, run: &Run) -> Result<(), SendError> {
+        self.edit(ticket, json!({"state": "open", "state_reason": "reopened"}), run).await
+    }
+}

@@ -1,0 +1,60 @@
+//! The Lambda runtime, as all three functions use it.
+
+use std::{
+    process::ExitCode,
+    time::{Duration, SystemTime},
+};
+
+use dlo_runtime::{BadSettings, Run};
+use lambda_runtime::{LambdaEvent, service_fn};
+use serde::Serialize;
+use serde_json::Value;
+use tracing::{Level, error};
+use tracing_subscriber::{filter::Targets, prelude::*};
+
+use crate::tasks::{Failure, Task, tasks};
+
+/// Left for the report to reach Lambda.
+const REPLY_TIME: Duration = Duration::from_millis(300);
+const LONGEST_INVOCATION: Duration = Duration::from_mins(15);
+
+/// Starts logging, builds the function, and handles invocations until Lambda stops the process.
+pub async fn serve<F, R: Serialize>(
+    start: impl AsyncFnOnce() -> Result<F, BadSettings>,
+    handle: impl AsyncFn(&F, Vec<Task>, Run) -> Result<R, Failure>,
+) -> ExitCode {
+    start_logging();
+    let function = match start().await {
+        Ok(function) => function,
+        Err(problems) => return fail(&problems),
+    };
+    if std::env::var_os("AWS_LAMBDA_RUNTIME_API").is_none() {
+        return fail(&"this is a Lambda function; to run it here, use `cargo lambda watch`");
+    }
+
+    let function = &function;
+    let handle = &handle;
+    let service = service_fn(|invocation: LambdaEvent<Value>| async move {
+        let left = invocation.context.deadline().duration_since(SystemTime::now());
+        // Local emulators send a duration where Lambda sends a time.
+        let left = left.unwrap_or(Duration::from_millis(invocation.context.deadline));
+        let run = Run::begin(left.min(LONGEST_INVOCATION).saturating_sub(REPLY_TIME));
+        handle(function, tasks(&invocation.payload)?, run).await
+    });
+    match lambda_runtime::run(service).await {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => fail(&error),
+    }
+}
+
+fn fail(error: &dyn std::fmt::Display) -> ExitCode {
+    error!("{error}");
+    ExitCode::FAILURE
+}
+
+/// The level is fixed, because at lower ones the runtime and the SDK log whole payloads.
+fn start_logging() {
+    let levels = Targets::new().with_default(Level::INFO).with_target("aws_", Level::WARN);
+    let json = tracing_subscriber::fmt::layer().json().flatten_event(true).with_span_list(false);
+    tracing_subscriber::registry().with(json).with(levels).init();
+}

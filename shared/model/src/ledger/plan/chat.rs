@@ -1,0 +1,208 @@
+//! What chat is owed.
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::{
+    DAY, IncidentId, Moment,
+    ledger::{ChatState, CloseReason, Incident, Ledger, News, NotifiedState, ShortfallNotice},
+};
+
+/// How long a notice waits for `open-ticket` before it goes out regardless.
+pub const TICKET_WAIT: SignedDuration = SignedDuration::from_mins(2);
+pub const DIGEST_INTERVAL: SignedDuration = SignedDuration::from_hours(7 * 24);
+/// More than this at once, or than the next in an hour, go into one summary.
+const SEPARATE_AT_ONCE: usize = 5;
+const SEPARATE_PER_HOUR: usize = 15;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Change {
+    New,
+    /// It was announced before it had a ticket.
+    Ticketed,
+    Back,
+    /// It was muted or declined at this rate an hour, and now comes ten times as fast.
+    Surged {
+        from: u64,
+    },
+    News(Vec<News>),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Notice {
+    About(IncidentId, Change),
+    Summary(Vec<(IncidentId, Change)>),
+    Shortfall,
+    /// This queue has waited a week. The digest itself covers the whole stack.
+    Digest,
+}
+
+impl Notice {
+    /// The incidents whose evidence it needs. The digest reads its own.
+    pub fn incidents(&self) -> Vec<IncidentId> {
+        match self {
+            Self::About(id, _) => vec![*id],
+            Self::Summary(changes) => changes.iter().map(|(id, _)| *id).collect(),
+            Self::Shortfall | Self::Digest => Vec::new(),
+        }
+    }
+}
+
+pub fn due(ledger: &Ledger, has_tracker: bool, now: Timestamp) -> Vec<Notice> {
+    if ledger.counts.is_being_rebuilt() {
+        return Vec::new();
+    }
+    let (mut changes, mut held) = (Vec::new(), 0);
+    for (id, incident) in ledger.counts.largest_first() {
+        match change(ledger, id, incident, now) {
+            Some(_) if has_tracker && awaits_ticket(ledger, id, incident, now) => held += 1,
+            change => changes.extend(change.map(|it| (id, it))),
+        }
+    }
+    let room = SEPARATE_AT_ONCE.min(ledger.chat.posted.left(SEPARATE_PER_HOUR, now)).max(1);
+    let mut notices = match changes.len() + held {
+        all if all <= room => changes.into_iter().map(|(id, it)| Notice::About(id, it)).collect(),
+        _ if held > 0 => Vec::new(),
+        _ => vec![Notice::Summary(changes)],
+    };
+    notices.extend(shortfall_is_news(ledger, now).then_some(Notice::Shortfall));
+    notices.extend(digest_is_due(ledger, now).then_some(Notice::Digest));
+    notices
+}
+
+fn change(ledger: &Ledger, id: IncidentId, incident: &Incident, now: Timestamp) -> Option<Change> {
+    let state = ledger.tickets.incidents.get(&id);
+    let posted = ledger.chat.incidents.get(&id).filter(|it| it.notified.is_of(incident));
+
+    let declined = state.and_then(|it| it.closed).filter(|it| it.reason == CloseReason::Declined);
+    if let Some(quiet_at) =
+        incident.mute_at(now).map(|it| it.per_hour).or(declined.map(|it| it.per_hour))
+    {
+        let from = quiet_at.max(posted.map_or(0, |it| it.surge_per_hour)).max(1);
+        let has_surged = incident.arrivals.busiest_hour() >= from.saturating_mul(10);
+        return has_surged.then_some(Change::Surged { from });
+    }
+
+    let back_since = state.and_then(|it| it.back_since);
+    let Some(posted) = posted else {
+        if incident.letters == 0 {
+            // Its letters have all moved to other incidents, which are announced.
+            return None;
+        }
+        return Some(if back_since.is_some() { Change::Back } else { Change::New });
+    };
+    let has_returned =
+        posted.notified.cleared_with.is_some_and(|letters| incident.arrived() > letters);
+    if has_returned || back_since > posted.back_at {
+        return Some(Change::Back);
+    }
+    if posted.is_owed_link && ledger.tickets.ticket(id).is_some() {
+        return Some(Change::Ticketed);
+    }
+    let news = posted.notified.news(incident, ledger.counts.retention, now);
+    (!news.is_empty() && !incident.is_drill()).then_some(Change::News(news))
+}
+
+/// Whether `open-ticket` is about to bring a link, or to find the ticket closed.
+fn awaits_ticket(
+    Ledger { tickets, .. }: &Ledger,
+    id: IncidentId,
+    incident: &Incident,
+    now: Timestamp,
+) -> bool {
+    let is_listed =
+        tickets.incidents.get(&id).is_some_and(|it| it.was_listed && it.claim.ticket.is_none());
+    if tickets.failure.is_some() || is_listed || incident.mute_at(now).is_some() {
+        return false;
+    }
+    match tickets
+        .incidents
+        .get(&id)
+        .and_then(|it| it.snapshot)
+        .filter(|_| tickets.ticket(id).is_some())
+    {
+        None => now < incident.opened_at.plus(TICKET_WAIT),
+        Some(snapshot) => {
+            let is_recent = |at: Timestamp| now < at.plus(TICKET_WAIT);
+            snapshot.lacks_letters_of(incident)
+                && is_recent(incident.last_archived_at)
+                && !is_recent(snapshot.at)
+        }
+    }
+}
+
+fn shortfall_is_news(ledger: &Ledger, now: Timestamp) -> bool {
+    let Some(shortfall) = ledger.counts.shortfall().filter(|it| it.is_confirmed()) else {
+        return false;
+    };
+    ledger.chat.shortfall.is_none_or(|posted| {
+        now >= posted.at.plus(DAY)
+            || shortfall.not_archived >= posted.not_archived.saturating_mul(10)
+    })
+}
+
+fn digest_is_due(Ledger { counts, chat, .. }: &Ledger, now: Timestamp) -> bool {
+    let open = counts.incidents.values().filter(|it| it.open() > 0);
+    let oldest = open.map(|it| it.opened_at).min();
+    oldest.is_some_and(|at| now >= at.max(chat.digest_at.unwrap_or(at)).plus(DIGEST_INTERVAL))
+}
+
+/// Records that `notice` was posted at `at`, perhaps starting `thread`.
+pub fn record(ledger: &mut Ledger, notice: &Notice, thread: Option<String>, at: Timestamp) {
+    match notice {
+        Notice::About(id, change) => {
+            let is_owed_link = ledger.tickets.ticket(*id).is_none();
+            if let Some(posted) = record_change(ledger, *id, change, at) {
+                posted.is_owed_link = is_owed_link
+                    && (posted.is_owed_link || matches!(change, Change::New | Change::Back));
+                posted.thread = posted.thread.take().or(thread);
+            }
+            ledger.chat.posted.spend(at);
+        }
+        Notice::Summary(changes) => {
+            for (id, change) in changes {
+                if let Some(posted) = record_change(ledger, *id, change, at) {
+                    posted.is_owed_link = false;
+                }
+            }
+        }
+        Notice::Shortfall => {
+            ledger.chat.shortfall =
+                Some(ShortfallNotice { at, not_archived: ledger.counts.not_archived() });
+        }
+        Notice::Digest => ledger.chat.digest_at = Some(at),
+    }
+    ledger.chat.incidents.retain(|id, _| ledger.counts.incidents.contains_key(id));
+}
+
+fn record_change<'l>(
+    ledger: &'l mut Ledger,
+    id: IncidentId,
+    change: &Change,
+    at: Timestamp,
+) -> Option<&'l mut ChatState> {
+    let incident = ledger.counts.incidents.get(&id)?;
+    let first = ChatState {
+        notified: NotifiedState::at_first(incident),
+        is_owed_link: false,
+        thread: None,
+        back_at: None,
+        surge_per_hour: 0,
+    };
+    let posted = ledger.chat.incidents.entry(id).or_insert_with(|| first.clone());
+    if !posted.notified.is_of(incident) {
+        *posted = first;
+    }
+    match change {
+        Change::New | Change::Ticketed => {}
+        Change::Back => {
+            // The tracker's clock, which dated the closing, may be ahead of ours.
+            posted.back_at =
+                ledger.tickets.incidents.get(&id).and_then(|it| it.back_since).max(Some(at));
+            posted.notified.letters = incident.letters;
+            posted.notified.cleared_with = None;
+        }
+        Change::Surged { .. } => posted.surge_per_hour = incident.arrivals.busiest_hour(),
+        Change::News(news) => posted.notified.record(news, incident),
+    }
+    Some(posted)
+}

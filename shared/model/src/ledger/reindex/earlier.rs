@@ -1,0 +1,77 @@
+//! What an earlier ledger knew of each letter.
+
+use std::collections::HashMap;
+
+use crate::{
+    IncidentId, LetterKey, Mode, Record,
+    ledger::{
+        IndexEntry, Place, ReindexKind, SegmentName, Status,
+        v1::{SeenPage, SeenState},
+    },
+};
+
+/// Pages are added oldest first, and later ones win.
+#[derive(Default)]
+pub struct EarlierState {
+    seen: HashMap<LetterKey, (IncidentId, SeenState)>,
+    indexed: HashMap<LetterKey, Box<IndexEntry>>,
+}
+
+impl EarlierState {
+    pub fn add_seen_page(&mut self, page: SeenPage) {
+        let letters = page.letters.into_iter();
+        self.seen.extend(letters.map(|(key, incident, _, state)| (key, (incident, state))));
+    }
+
+    pub fn add_index_page(&mut self, entries: Vec<IndexEntry>) {
+        self.indexed.extend(entries.into_iter().map(|entry| (entry.key(), Box::new(entry))));
+    }
+
+    /// Whether the letter was counted, and so must not be archived as new.
+    pub fn knows(&self, key: LetterKey) -> bool {
+        self.seen.contains_key(&key) || self.indexed.contains_key(&key)
+    }
+
+    pub(super) fn seen_state(&self, key: LetterKey) -> Option<SeenState> {
+        self.seen.get(&key).map(|(_, state)| *state)
+    }
+
+    pub(super) fn may_be_queued(&self, key: LetterKey) -> bool {
+        match self.indexed.get(&key) {
+            Some(entry) => entry.may_be_queued(),
+            None => matches!(self.seen_state(key), Some(SeenState::Kept | SeenState::Deleting)),
+        }
+    }
+
+    /// A letter's entry, before the journal is applied to it.
+    pub fn entry(
+        &self,
+        record: &Record<'_>,
+        segment: SegmentName,
+        kind: &ReindexKind,
+    ) -> IndexEntry {
+        let key = LetterKey::of(&record.message_id);
+        let earlier = self.indexed.get(&key);
+        if let Some(entry) = earlier.filter(|it| !it.is_assumed || it.status.is_handled()) {
+            return IndexEntry { segment, ..IndexEntry::clone(entry) };
+        }
+        let entry = IndexEntry::of(record, segment);
+        if let Some((incident_id, state)) = self.seen.get(&key).copied() {
+            let (status, place) = match state {
+                SeenState::Kept => (Status::Open, Place::Queue),
+                SeenState::Deleting => (Status::Open, Place::Deleting),
+                SeenState::Deleted => (Status::Open, Place::Archive),
+                SeenState::Left => (Status::Left, Place::Archive),
+            };
+            return IndexEntry { incident_id, status, place, ..entry };
+        }
+        let (status, place) = match kind {
+            // It is not open unless the survey can show that it is.
+            ReindexKind::Migration { .. } => (Status::Left, Place::Archive),
+            ReindexKind::Rebuild { mode: Mode::Drain } => (Status::Open, Place::Archive),
+            // The next complete sweep finds out whether it is still there.
+            ReindexKind::Rebuild { mode: Mode::Keep } => (Status::Open, Place::Queue),
+        };
+        IndexEntry { status, place, is_assumed: true, ..entry }
+    }
+}

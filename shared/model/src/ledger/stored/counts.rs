@@ -1,0 +1,135 @@
+//! `counts.json`. Writing it is the commit, so it is small and holds no text from a letter.
+
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Incident, LastSweep, LedgerDocument, PageNumber, PageSummary, Profile, Reindex, ReindexKind,
+    Shortfall,
+};
+use crate::{DAY, HOUR, IncidentId, Mode, Moment, QueueArn, diagnosis::Fingerprint};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Counts {
+    pub queue_arn: QueueArn,
+    pub retention: SignedDuration,
+    pub profile: Profile,
+    /// As stored, it leaves out finished incidents that `titles` has. Reading those adds them.
+    pub incidents: BTreeMap<IncidentId, Incident>,
+    /// The name of the current [`super::Titles`].
+    pub titles: Option<String>,
+    /// The name of the current [`super::Catalog`].
+    pub catalog: Option<String>,
+    /// The pages of the index that differ from the catalog. Null is a page that has gone.
+    pub page_changes: BTreeMap<PageNumber, Option<PageSummary>>,
+    /// The number of the last entry of the journal that these counts reflect.
+    pub actions: u64,
+
+    pub last_sweep: Option<LastSweep>,
+    /// When a sweep last accounted for every letter in the queue.
+    pub last_complete_sweep_at: Option<Timestamp>,
+    /// `dlo` has changed the queue since the last sweep, so an unchanged depth proves nothing.
+    pub needs_sweep: bool,
+    /// When drained letters were last checked for their age.
+    pub last_upkeep_at: Option<Timestamp>,
+
+    /// The drills that `dlo drill` announced, and when. No other letter is taken for one.
+    pub drills: BTreeMap<IncidentId, Timestamp>,
+    /// The commonest failures among the overflow's letters, with a lower bound on their counts.
+    pub overflow_causes: BTreeMap<Fingerprint, u64>,
+    /// From then on, a sweep tries to move letters out of the catch-all incidents.
+    pub refile_at: Option<Timestamp>,
+    /// Set while the index is being written from the segments.
+    pub reindex: Option<Reindex>,
+    /// For how many letters the last migration or rebuild could not tell the status.
+    pub assumed_statuses: u64,
+}
+
+impl LedgerDocument for Counts {
+    const NAME: &'static str = "counts";
+    const VERSION: u32 = 2;
+}
+
+impl Counts {
+    pub fn new(queue_arn: QueueArn, retention: SignedDuration) -> Self {
+        Self {
+            queue_arn,
+            retention,
+            profile: Profile::default(),
+            incidents: BTreeMap::new(),
+            titles: None,
+            catalog: None,
+            page_changes: BTreeMap::new(),
+            actions: 0,
+            last_sweep: None,
+            last_complete_sweep_at: None,
+            needs_sweep: false,
+            last_upkeep_at: None,
+            drills: BTreeMap::new(),
+            overflow_causes: BTreeMap::new(),
+            refile_at: None,
+            reindex: None,
+            assumed_statuses: 0,
+        }
+    }
+
+    /// Right even before the titles are read.
+    pub fn has_incidents(&self) -> bool {
+        self.titles.is_some() || !self.incidents.is_empty()
+    }
+
+    pub fn open_letters(&self) -> u64 {
+        self.incidents.values().map(Incident::open).sum()
+    }
+
+    /// Incidents by their open letters, most first.
+    pub fn largest_first(&self) -> Vec<(IncidentId, &Incident)> {
+        let mut incidents: Vec<_> = self.incidents.iter().map(|(id, it)| (*id, it)).collect();
+        incidents.sort_by_key(|(_, it)| std::cmp::Reverse((it.open(), it.letters)));
+        incidents
+    }
+
+    /// Whether a ticket or chat may be behind, so that a skipped sweep should look. Anything that
+    /// falls due later is found by the hourly pass.
+    pub fn may_owe_notices(&self, now: Timestamp) -> bool {
+        let is_recent = |at: Timestamp| now < at.plus(HOUR);
+        self.incidents.values().any(|it| it.kept > 0 || is_recent(it.last_archived_at))
+    }
+
+    /// Whether only a part of the letters is counted yet, so that nobody should be told the counts.
+    pub fn is_being_rebuilt(&self) -> bool {
+        self.reindex.as_ref().is_some_and(|it| matches!(it.kind, ReindexKind::Rebuild { .. }))
+    }
+
+    /// Whether the ledger needs work that no sweep is doing, as when its queue has been deleted.
+    pub fn needs_upkeep(&self, now: Timestamp) -> bool {
+        let has_letters = self.catalog.is_some() || !self.page_changes.is_empty();
+        // Sweeps of a queue with open letters come hourly, and this must not compete with them.
+        let interval = if self.open_letters() > 0 { HOUR * 2 } else { DAY };
+        let is_due = self.last_upkeep_at.is_none_or(|at| now >= at.plus(interval));
+        self.reindex.is_some() || (is_due && (has_letters || self.has_incidents()))
+    }
+
+    /// A letter that was sent before this cannot be in the queue.
+    pub fn oldest_possible_sent_at(&self, now: Timestamp) -> Timestamp {
+        // A FIFO letter's 14 days start again when it is dead-lettered.
+        let days = if self.queue_arn.name().is_fifo() { 29 } else { 15 };
+        now.plus(DAY * -days)
+    }
+
+    /// How the queue has been swept, as far as is known.
+    pub fn last_mode(&self) -> Mode {
+        self.last_sweep.as_ref().map(|last| last.mode).unwrap_or_default()
+    }
+
+    /// Letters in the queue that no sweep has reached.
+    pub fn not_archived(&self) -> u64 {
+        self.shortfall().map_or(0, |it| it.not_archived)
+    }
+
+    pub fn shortfall(&self) -> Option<&Shortfall> {
+        self.last_sweep.as_ref()?.shortfall.as_ref()
+    }
+}

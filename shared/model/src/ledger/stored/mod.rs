@@ -1,0 +1,46 @@
+//! Everything that a ledger stores, as it is stored. `docs/storage.md` describes each object.
+//!
+//! A reader reads every older version and refuses a newer one by name. A field that may be left
+//! out needs no migration. `tests/released` has a bucket from each released version.
+
+mod allowance;
+mod arrivals;
+mod chat;
+mod counts;
+mod envelope;
+mod evidence;
+mod fields;
+mod incident;
+mod index;
+mod journal;
+mod last_sweep;
+mod notified;
+mod pages;
+mod profile;
+mod reindex;
+mod stack;
+mod tickets;
+mod titles;
+pub mod v1;
+
+pub use allowance::Allowance;
+pub use arrivals::Arrivals;
+pub use chat::{Chat, ChatState, ShortfallNotice};
+pub use counts::Counts;
+pub use envelope::{Envelope, Holder, LeaseTerms, LedgerDocument};
+pub use evidence::{Evidence, EvidenceBundle, Example};
+pub use fields::{FieldCounts, Fields, Presence};
+pub use incident::{Handling, INCIDENT_KEPT_FOR, Incident, Mute};
+pub use index::{CauseSource, DRAINED_OPEN_FOR, IndexEntry, Place, SegmentName, Status};
+pub use journal::{Action, ActionKind, HandledLetter};
+pub use last_sweep::{LastSweep, Reason, Shortfall};
+pub use notified::{News, NotifiedState};
+pub use pages::{Catalog, OldestOpen, PageNumber, PageSummary, Pages};
+pub use profile::Profile;
+pub use reindex::{DrainedByDay, Reindex, ReindexKind};
+pub use stack::{Budget, Digest, FormatMarker, List, Listed};
+pub use tickets::{
+    Attempt, Claim, CloseReason, Closed, Failure, Research, Section, SourceSettings, Ticket,
+    TicketSnapshot, TicketState, Tickets,
+};
+pub use titles::{Description, Details, Titles};

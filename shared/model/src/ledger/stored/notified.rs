@@ -1,0 +1,118 @@
+//! What a ticket or a channel was last sent about an incident, and so what would be news to it.
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::{INCIDENT_KEPT_FOR, Incident};
+use crate::Moment;
+
+const WARNING_TIME: SignedDuration = SignedDuration::from_hours(2 * 24);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum News {
+    /// It has ten times as many letters.
+    Grew { from: u64 },
+    /// People redrove or discarded letters after this time.
+    Handled { after: Timestamp },
+    /// So many letters have left the queue, and not by our hand.
+    Left { letters: u64 },
+    /// So many letters are now in other incidents.
+    Moved { letters: u64 },
+    /// Drained letters have closed with age.
+    Aged,
+    /// SQS is about to delete kept letters.
+    Expiring,
+    /// Drained letters are about to close with age.
+    Aging,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct NotifiedState {
+    pub opened_at: Timestamp,
+    /// When its size was last news.
+    pub letters: u64,
+    pub handled_at: Timestamp,
+    pub left: u64,
+    #[serde(default)]
+    pub moved: u64,
+    #[serde(default)]
+    pub aged: u64,
+    pub was_warned_of_expiry: bool,
+    #[serde(default)]
+    pub was_warned_of_aging: bool,
+    /// How many messages had [arrived](Incident::arrived) when none was open any more.
+    pub cleared_with: Option<u64>,
+}
+
+impl NotifiedState {
+    /// An announcement gives the incident's size, and leaves what became of its letters as news.
+    pub fn at_first(incident: &Incident) -> Self {
+        Self {
+            opened_at: incident.opened_at,
+            letters: incident.letters,
+            handled_at: Timestamp::UNIX_EPOCH,
+            left: 0,
+            moved: incident.moved,
+            aged: 0,
+            was_warned_of_expiry: false,
+            was_warned_of_aging: false,
+            cleared_with: None,
+        }
+    }
+
+    /// False for a later incident with the same id, which opens only after this has left the ledger.
+    pub fn is_of(&self, incident: &Incident) -> bool {
+        incident.opened_at < self.opened_at.plus(INCIDENT_KEPT_FOR)
+    }
+
+    pub fn news(
+        &self,
+        incident: &Incident,
+        retention: SignedDuration,
+        now: Timestamp,
+    ) -> Vec<News> {
+        let grew = incident.letters >= self.letters.max(1).saturating_mul(10);
+        let handled = incident.handled_after(self.handled_at).next().is_some();
+        // Time takes letters a few at a time, so only the first to go and the last are news.
+        let is_first_or_last =
+            |count, notified| count > notified && (notified == 0 || incident.open() == 0);
+        let left = is_first_or_last(incident.left, self.left);
+        let aged = incident.last_aged_at.is_some() && is_first_or_last(incident.aged, self.aged);
+        let moved = incident.moved > self.moved;
+        let expiry_warning = WARNING_TIME.min(retention / 4);
+        let expiring =
+            incident.expires_at(retention).is_some_and(|at| now.plus(expiry_warning) >= at);
+        let aging = incident.ages_at().is_some_and(|at| now.plus(WARNING_TIME) >= at);
+        let all = [
+            grew.then_some(News::Grew { from: self.letters }),
+            handled.then_some(News::Handled { after: self.handled_at }),
+            left.then(|| News::Left { letters: incident.left - self.left }),
+            moved.then(|| News::Moved { letters: incident.moved - self.moved }),
+            aged.then_some(News::Aged),
+            (expiring && !self.was_warned_of_expiry).then_some(News::Expiring),
+            (aging && !self.was_warned_of_aging).then_some(News::Aging),
+        ];
+        all.into_iter().flatten().collect()
+    }
+
+    /// Notes that `news` has been passed on.
+    pub fn record(&mut self, news: &[News], incident: &Incident) {
+        for item in news {
+            match item {
+                News::Grew { .. } => self.letters = incident.letters,
+                News::Handled { after } => {
+                    self.handled_at =
+                        incident.handled_after(*after).map(|it| it.at).max().unwrap_or(*after);
+                }
+                News::Left { .. } => self.left = incident.left,
+                News::Moved { .. } => self.moved = incident.moved,
+                News::Aged => self.aged = incident.aged,
+                News::Expiring => self.was_warned_of_expiry = true,
+                News::Aging => self.was_warned_of_aging = true,
+            }
+        }
+        self.was_warned_of_expiry &= incident.kept > 0;
+        self.was_warned_of_aging &= incident.drained > 0;
+        self.cleared_with = (incident.open() == 0).then_some(incident.arrived());
+    }
+}

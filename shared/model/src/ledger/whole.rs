@@ -1,0 +1,111 @@
+//! The stored documents of one queue, put together.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+
+use super::{
+    Chat, Counts, Details, IndexEntry, Pages, Place, SegmentName, Status, Tickets, Titles,
+    keys::{Folder, LedgerObject},
+};
+use crate::{IncidentId, Record};
+
+/// What tickets and chat are written from. Each document has one kind of writer, so that a flood
+/// of letters never starves a ticket.
+#[derive(Clone)]
+pub struct Ledger {
+    pub counts: Counts,
+    pub details: Details,
+    pub tickets: Tickets,
+    pub chat: Chat,
+}
+
+impl Ledger {
+    /// A ledger that no ticket or message has come of yet.
+    pub fn new(counts: Counts, details: Details) -> Self {
+        Self { counts, details, tickets: Tickets::default(), chat: Chat::default() }
+    }
+}
+
+impl Counts {
+    /// Adds the finished incidents that only `titles` has, and returns its descriptions.
+    pub fn complete_with(&mut self, titles: Titles) -> Details {
+        for (id, incident) in titles.finished {
+            self.incidents.entry(id).or_insert(incident);
+        }
+        Details { descriptions: titles.descriptions, ..Details::default() }
+    }
+
+    /// The evidence bundles to read so that `details` covers these incidents and those of the same
+    /// family of shapes, which they are compared with.
+    pub fn bundles_needed(
+        &self,
+        details: &Details,
+        ids: impl IntoIterator<Item = IncidentId>,
+    ) -> BTreeSet<String> {
+        let ids: BTreeSet<_> = ids.into_iter().collect();
+        let family_of = |id: &IncidentId| self.incidents.get(id)?.basis.family();
+        let families: BTreeSet<_> = ids.iter().filter_map(family_of).collect();
+        let is_needed = |id: &IncidentId| {
+            let is_related = family_of(id).is_some_and(|family| families.contains(family));
+            (ids.contains(id) || is_related) && !details.evidence.contains_key(id)
+        };
+        let needed = self.incidents.iter().filter(|(id, _)| is_needed(id));
+        needed.filter_map(|(_, incident)| incident.evidence.clone()).collect()
+    }
+
+    /// Every object that these counts need. They must have been completed with their titles.
+    pub fn objects(&self, pages: &Pages) -> BTreeSet<LedgerObject> {
+        let titles = self.titles.iter().map(|name| (Folder::Titles, name));
+        let catalog = self.catalog.iter().map(|name| (Folder::Catalog, name));
+        let bundles = self.incidents.values().flat_map(|incident| &incident.evidence);
+        let evidence = bundles.map(|name| (Folder::Evidence, name));
+        let index = pages.values().map(|page| (Folder::Index, &page.name));
+        let all = titles.chain(catalog).chain(evidence).chain(index);
+        all.map(|(folder, name)| LedgerObject::new(folder, name)).collect()
+    }
+
+    /// The objects of an earlier ledger that a migration or a rebuild is still reading.
+    pub fn reindex_sources(&self) -> Vec<LedgerObject> {
+        let Some(reindex) = &self.reindex else { return Vec::new() };
+        let seen = reindex.seen_pages.iter().map(|name| LedgerObject::new(Folder::Seen, name));
+        let index = reindex.index_pages.iter().map(|name| LedgerObject::new(Folder::Index, name));
+        seen.chain(index).collect()
+    }
+
+    /// The pages of the index: those of the `catalog`, with the changes since.
+    pub fn pages(&self, mut catalog: Pages) -> Pages {
+        for (number, change) in &self.page_changes {
+            match change {
+                Some(summary) => catalog.insert(*number, summary.clone()),
+                None => catalog.remove(number),
+            };
+        }
+        catalog
+    }
+}
+
+/// The index as of one commit.
+#[derive(Clone)]
+pub struct Snapshot {
+    pub counts: Counts,
+    pub pages: Pages,
+}
+
+impl Snapshot {
+    /// The entry of a letter that a sweep stored and did not commit. It was not deleted, so it is
+    /// open until it is known not to be in the queue.
+    pub fn uncommitted(
+        &self,
+        record: &Record<'_>,
+        segment: SegmentName,
+        now: Timestamp,
+    ) -> IndexEntry {
+        let entry = IndexEntry { is_assumed: true, ..IndexEntry::of(record, segment) };
+        let was_missed = self.counts.last_complete_sweep_at > Some(record.archived_at);
+        if was_missed || record.sent_at < self.counts.oldest_possible_sent_at(now) {
+            return IndexEntry { status: Status::Left, place: Place::Archive, ..entry };
+        }
+        entry
+    }
+}

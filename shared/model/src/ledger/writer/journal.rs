@@ -1,0 +1,112 @@
+//! Applying what people did.
+
+use jiff::SignedDuration;
+
+use super::LedgerWriter;
+use crate::{
+    LetterKey, Moment,
+    ledger::{
+        Action, ActionKind, HandledLetter, Handling, Incident, IndexEntry, Mute, PageNumber, Place,
+        Status,
+    },
+};
+
+const HANDLINGS_KEPT: usize = 10;
+
+impl LedgerWriter {
+    /// The pages to load before `action` is applied.
+    pub fn pages_for_action(&self, action: &Action) -> Vec<(PageNumber, String)> {
+        let mut segments: Vec<_> = action.letters().iter().flat_map(|it| &it.segment).collect();
+        segments.dedup();
+        self.pages_to_load(|_, page| segments.iter().any(|segment| page.covers(segment)))
+    }
+
+    /// Applies entry `number` of the journal.
+    pub fn apply(&mut self, number: u64, action: &Action) {
+        for letter in action.letters() {
+            self.close(letter, number, action);
+        }
+        self.apply_to_incidents(number, action);
+    }
+
+    /// Applies entry `number` to the incidents' history and mutes, and to no letter.
+    pub fn apply_to_incidents(&mut self, number: u64, action: &Action) {
+        self.counts.actions = number;
+        let incidents = &mut self.counts.incidents;
+        match &action.kind {
+            ActionKind::Letters(letters) => {
+                for letter in letters {
+                    if let Some(incident) = incidents.get_mut(&letter.incident) {
+                        add_to_history(incident, letter, action);
+                    }
+                }
+            }
+            ActionKind::Mute { incident, until, per_hour } => {
+                let (by, at) = (action.by.clone(), action.at);
+                let mute = Mute { by, at, until: *until, per_hour: *per_hour };
+                incidents.entry(*incident).and_modify(|incident| incident.mute = Some(mute));
+            }
+            ActionKind::Unmute { incident } => {
+                incidents.entry(*incident).and_modify(|incident| incident.mute = None);
+            }
+        }
+    }
+
+    fn close(&mut self, letter: &HandledLetter, number: u64, action: &Action) {
+        let key = LetterKey::of(&letter.message_id);
+        if let (None, Some(segment)) = (self.entry(key), letter.segment.clone()) {
+            // It was stored and never committed, and has now been sent from the archive.
+            let entry =
+                IndexEntry::new(&letter.message_id, segment, letter.incident, letter.sent_at);
+            self.insert(key, IndexEntry { place: Place::Archive, is_assumed: true, ..entry });
+        }
+        self.update(key, |entry| entry.close(letter, number, action.at));
+        if let Some(entry) = self.entry(key).cloned() {
+            self.expect_return(&entry);
+        }
+        // A run that was frozen can write its entry after the copy has come back.
+        let copy = letter.sent_as.as_deref().map(LetterKey::of);
+        if let Some(copy) = copy.filter(|copy| self.entry(*copy).is_some()) {
+            self.link(copy, key);
+        }
+    }
+}
+
+impl IndexEntry {
+    /// As entry `number` of the journal says. Nothing undoes a send.
+    pub(crate) fn close(&mut self, letter: &HandledLetter, number: u64, at: jiff::Timestamp) {
+        if self.status.is_handled() && self.status != Status::Discarded {
+            return;
+        }
+        self.status =
+            if letter.redriven_to.is_some() { Status::Redriven } else { Status::Discarded };
+        if self.place == Place::Queue {
+            self.place = Place::Deleting;
+        }
+        self.closed_at = Some(at);
+        self.action = Some(number);
+        self.sent_as = letter.sent_as.as_deref().map(Box::from);
+    }
+}
+
+fn add_to_history(incident: &mut Incident, letter: &HandledLetter, action: &Action) {
+    let is_same_run = |handling: &&mut Handling| {
+        handling.is_under_way
+            && handling.by == action.by
+            && handling.redriven_to == letter.redriven_to
+    };
+    if let Some(handling) = incident.handlings.iter_mut().find(is_same_run) {
+        handling.letters += 1;
+        return;
+    }
+    // Later than the last, whatever this laptop's clock says, or it would never be news.
+    let after_last = incident.handlings.last().map(|it| it.at.plus(SignedDuration::from_millis(1)));
+    incident.handlings.push(Handling {
+        by: action.by.clone(),
+        at: after_last.map_or(action.at, |earliest| earliest.max(action.at)),
+        letters: 1,
+        redriven_to: letter.redriven_to.clone(),
+        is_under_way: true,
+    });
+    incident.handlings.drain(..incident.handlings.len().saturating_sub(HANDLINGS_KEPT));
+}

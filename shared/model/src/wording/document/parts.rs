@@ -1,0 +1,73 @@
+//! A document and its blocks, lines and spans.
+
+use crate::{Safe, links::Link, wording::safe::safe};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Document {
+    pub title: Safe,
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Block {
+    Heading(&'static str),
+    Paragraph(Line),
+    List(Vec<Line>),
+    /// Labelled values.
+    Facts(Vec<(&'static str, Line)>),
+    /// The only block that keeps its line breaks.
+    Code(Safe),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Line(pub Vec<Span>);
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Span {
+    Text(Safe),
+    Strong(Safe),
+    Code(Safe),
+    Link(Safe, Link),
+}
+
+impl Line {
+    pub fn new(text: impl Into<Safe>) -> Self {
+        Self::default().text(text)
+    }
+
+    /// `**Label:** value`, for services that have no table of facts.
+    pub fn of_fact((label, value): &(&'static str, Self)) -> Self {
+        Self::default().strong(safe!("{}:", label)).text(" ").then(value.clone())
+    }
+
+    #[must_use]
+    pub fn text(self, text: impl Into<Safe>) -> Self {
+        self.with(Span::Text(text.into()))
+    }
+
+    #[must_use]
+    pub fn strong(self, text: impl Into<Safe>) -> Self {
+        self.with(Span::Strong(text.into()))
+    }
+
+    #[must_use]
+    pub fn code(self, text: impl Into<Safe>) -> Self {
+        self.with(Span::Code(text.into()))
+    }
+
+    #[must_use]
+    pub fn link(self, text: impl Into<Safe>, link: Link) -> Self {
+        self.with(Span::Link(text.into(), link))
+    }
+
+    #[must_use]
+    pub fn then(mut self, other: Self) -> Self {
+        self.0.extend(other.0);
+        self
+    }
+
+    fn with(mut self, span: Span) -> Self {
+        self.0.push(span);
+        self
+    }
+}

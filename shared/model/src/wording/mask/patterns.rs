@@ -1,0 +1,278 @@
+//! Secrets and personal data that can be recognised by their form.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+/// Endings of names whose values are secret, with `[_ -]?` wherever words may be joined.
+pub const SECRET_NAMES: &str = "pass(?:word|wd|phrase|code)?|pwd|secret|token|credentials?|signature|\
+    (?:api|access|secret|private|account)[_ -]?key|authorization|cookie|session[_-]?id|cvv|cvc|ssn";
+
+#[derive(Debug, Clone)]
+pub struct Rule {
+    /// Its group `it` is replaced, or the whole match if it has none.
+    pattern: Regex,
+    label: &'static str,
+    /// How much of the candidate, from its start, really is one.
+    confirm: fn(&str) -> Option<usize>,
+}
+
+static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
+    let rule = |label, pattern: &str, confirm| {
+        let pattern = Regex::new(pattern).expect("built-in patterns are tested");
+        Rule { pattern, label, confirm }
+    };
+    let all: fn(&str) -> Option<usize> = |text| Some(text.len());
+    vec![
+        rule(
+            "[private key]",
+            r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END[A-Z ]*-----|\z)",
+            all,
+        ),
+        rule("[password]", r"://[^\s/:@]*:(?<it>[^\s/]+)@", all),
+        rule("[token]", r"(?:hooks\.slack\.com/[a-z]+|/api/webhooks)/(?<it>[A-Za-z0-9/_-]+)", all),
+        rule("[token]", r"[?&]sig=(?<it>[^\s&]+)", all),
+        rule("[jwt]", r"eyJ[A-Za-z0-9_-]{5,}\.[A-Za-z0-9_-]{2,}(?:\.[A-Za-z0-9_-]*)?", all),
+        rule("[secret]", &pair(SECRET_NAMES), unless_prose),
+        rule("[secret]", &element(SECRET_NAMES), all),
+        rule("[token]", r"(?i:bearer|basic) +(?<it>[A-Za-z0-9._~+/-]{8,}=*)", unless_word),
+        rule("[aws key]", r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}", all),
+        rule("[aws key]", r"[A-Za-z0-9/+]{40,}", aws_secret_key),
+        rule(
+            "[token]",
+            r"(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|[sr]k_(?:live|test)_|ATATT)[A-Za-z0-9_=-]{10,}",
+            all,
+        ),
+        rule("[email]", r"[\pL\pN._%+-]+(?:@|%40)[\pL\pN-]+(?:\.[\pL\pN-]+)*\.\pL{2,}", all),
+        rule(
+            "[iban]",
+            r"[A-Za-z]{2}[0-9]{2}(?: ?[A-Za-z0-9]{4}){2,7}(?: ?[A-Za-z0-9]{1,4})?",
+            iban,
+        ),
+        rule("[phone]", r"(?:^|[^0-9])(?<it>\+[1-9](?:[ .()-]{0,2}[0-9]){7,14})", all),
+        rule(
+            "[phone]",
+            r"(?:\([0-9]{3}\) ?|(?-u:\b)[0-9]{3}[ .-])[0-9]{3}[ .-][0-9]{4}(?-u:\b)",
+            all,
+        ),
+        rule(
+            "[phone]",
+            r"(?:^|[ :=(\x22'])(?<it>0[1-9][0-9]{0,3}(?: [0-9]{2,8}){1,4})(?-u:\b)",
+            national_phone,
+        ),
+    ]
+});
+
+/// `name=value`, in the spellings of query strings, JSON, escaped JSON, Python, PHP and Ruby.
+fn pair(names: &str) -> String {
+    format!(
+        r#"(?x) (?i:(?:{})) \\*["']? \x20* (?:=>|[=:]) \x20*
+        (?<it> \\+".*?\\+" | "(?:[^"\\]|\\.)*"? | '[^']*'? | (?:(?i:bearer|basic|token)\x20+)? [^\s&,;"']+ )"#,
+        names.replace(' ', r"\x20")
+    )
+}
+
+fn element(names: &str) -> String {
+    format!(r"<[\w:.-]*(?i:(?:{names}))(?: [^<>]*)?>(?<it>[^<]+)")
+}
+
+static DIGIT_GROUPS: LazyLock<Regex> = LazyLock::new(|| {
+    // A UUID comes first so that its all-digit groups are not taken for a card.
+    let pattern =
+        r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|(?<it>[0-9]+(?:[ -][0-9]+)*)";
+    Regex::new(pattern).expect("built-in patterns are tested")
+});
+
+pub fn mask(text: &str) -> String {
+    let (phones, others): (Vec<_>, Vec<_>) = RULES.iter().partition(|rule| rule.label == "[phone]");
+    let text = others.into_iter().fold(text.to_owned(), |text, rule| rule.apply(&text));
+    // Before phones, whose patterns would take a bite out of a card number.
+    let text = DIGIT_GROUPS.replace_all(&text, |found: &Captures| match found.name("it") {
+        Some(groups) => mask_cards(groups.as_str()),
+        None => found[0].to_owned(),
+    });
+    phones.into_iter().fold(text.into_owned(), |text, rule| rule.apply(&text))
+}
+
+impl Rule {
+    /// The owner's own pattern. With a group named `it`, only that group is masked.
+    pub fn of_pattern(pattern: &str) -> Option<Self> {
+        let pattern = Regex::new(pattern).ok().filter(|it| !it.is_match(""))?;
+        Some(Self {
+            pattern,
+            label: "[masked]",
+            confirm: |text| Some(text.len()).filter(|it| *it > 0),
+        })
+    }
+
+    /// The values of a key, wherever text spells it out.
+    pub fn of_key(name: &str) -> impl Iterator<Item = Self> {
+        [pair(name), element(name)].into_iter().filter_map(|it| Self::of_pattern(&it))
+    }
+
+    pub fn apply(&self, text: &str) -> String {
+        let mut masked = String::with_capacity(text.len());
+        let mut copied = 0;
+        let mut from = 0;
+        while from < text.len()
+            && let Some(found) = self.pattern.captures_at(text, from)
+            && let Some(candidate) = found.name("it").or(found.get(0))
+        {
+            // A candidate can run on into the next secret, so the search resumes inside it.
+            let confirmed = (self.confirm)(candidate.as_str());
+            let first_word = candidate.as_str().find(' ').unwrap_or(candidate.len());
+            from =
+                text.ceil_char_boundary(candidate.start() + confirmed.unwrap_or(first_word).max(1));
+            if confirmed.is_some() {
+                masked.push_str(&text[copied..candidate.start()]);
+                masked.push_str(self.label);
+                copied = from;
+            }
+        }
+        masked + &text[copied..]
+    }
+}
+
+/// `token: expired` and `password: string` give nothing away.
+fn unless_prose(value: &str) -> Option<usize> {
+    const HARMLESS: [&str; 12] = [
+        "string",
+        "number",
+        "boolean",
+        "object",
+        "array",
+        "null",
+        "expired",
+        "invalid",
+        "missing",
+        "required",
+        "[jwt]",
+        "[password]",
+    ];
+    (!HARMLESS.contains(&value.to_ascii_lowercase().as_str())).then_some(value.len())
+}
+
+/// Keeps `Basic authentication`.
+fn unless_word(value: &str) -> Option<usize> {
+    let rest = value.trim_end_matches('.').get(1..)?;
+    (value.len() > 16 || !rest.bytes().all(|byte| byte.is_ascii_lowercase())).then_some(value.len())
+}
+
+/// Exactly 40 characters of mixed case, which a commit hash is not, nor a path of plain words.
+fn aws_secret_key(run: &str) -> Option<usize> {
+    let count = |test: fn(&u8) -> bool| run.bytes().filter(test).count();
+    let is_mixed = count(u8::is_ascii_uppercase) >= 8 && count(u8::is_ascii_lowercase) >= 6;
+    (run.len() == 40 && is_mixed).then_some(run.len())
+}
+
+fn national_phone(number: &str) -> Option<usize> {
+    (10..=12).contains(&number.bytes().filter(u8::is_ascii_digit).count()).then_some(number.len())
+}
+
+/// The longest start of `candidate` that passes the IBAN check, since a word may have been caught.
+fn iban(candidate: &str) -> Option<usize> {
+    let passes = |end: &usize| {
+        let compact = candidate[..*end].replace(' ', "");
+        let rotated = compact.chars().skip(4).chain(compact.chars().take(4));
+        let remainder = (rotated.filter_map(|c| c.to_digit(36)))
+            .fold(0, |sum, value| (sum * if value < 10 { 10 } else { 100 } + value) % 97);
+        // One hex id in 97 would pass.
+        let is_hex_id = compact.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+        compact.len() >= 15 && remainder == 1 && !is_hex_id
+    };
+    let word_ends = candidate.match_indices(' ').map(|(at, _)| at).chain([candidate.len()]);
+    word_ends.rev().find(passes)
+}
+
+/// Masks each run of whole groups that is a card number: other numbers may stand on either side.
+fn mask_cards(groups: &str) -> String {
+    let mut masked = String::new();
+    let mut rest = groups;
+    while !rest.is_empty() {
+        let ends = || rest.match_indices([' ', '-']).map(|(at, _)| at).chain([rest.len()]);
+        let card = ends().take_while(|end| *end <= 24).filter(|end| is_card(&rest[..*end])).last();
+        let end = card.or(ends().next()).unwrap_or(rest.len());
+        masked.push_str(if card.is_some() { "[card]" } else { &rest[..end] });
+        let (separator, after) = rest[end..].split_at(usize::from(end < rest.len()));
+        masked.push_str(separator);
+        rest = after;
+    }
+    masked
+}
+
+fn is_card(number: &str) -> bool {
+    let digits: Vec<u32> = number.chars().filter_map(|c| c.to_digit(10)).collect();
+    let luhn = |(place, digit): (usize, &u32)| match digit * if place % 2 == 1 { 2 } else { 1 } {
+        doubled @ 10.. => doubled - 9,
+        plain => plain,
+    };
+    // Epoch times start with 1, and dates have groups of two.
+    (13..=19).contains(&digits.len())
+        && (2..=6).contains(&digits[0])
+        && number.split([' ', '-']).rev().skip(1).all(|group| group.len() >= 4)
+        && digits.iter().rev().enumerate().map(luhn).sum::<u32>() % 10 == 0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::mask;
+
+    #[test]
+    fn secrets_and_personal_data_are_masked() {
+        for (text, masked) in [
+            ("no user ana.b+x@mail.example.org.", "no user [email]."),
+            ("GET /u?mail=zoë%40example.de", "GET /u?mail=[email]"),
+            ("card 4111 1111 1111 1111 declined", "card [card] declined"),
+            ("order 12 4111-1111-1111-1111 12 times", "order 12 [card] 12 times"),
+            ("pan_378282246310005", "pan_[card]"),
+            ("to DE89 3704 0044 0532 0130 00 from", "to [iban] from"),
+            ("BE68 5390 0754 7034 then gb82west12345698765432", "[iban] then [iban]"),
+            ("call +44 20 7946 0958 or (415) 555-0132", "call [phone] or [phone]"),
+            ("tel:+14155550132, 415.555.0132, 020 7946 0958", "tel:[phone], [phone], [phone]"),
+            ("eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln is stale", "[jwt] is stale"),
+            ("sent Bearer mF_9.B5f-4.1JqM", "sent Bearer [token]"),
+            ("Authorization: Basic dXNlcjpwYXNz", "Authorization: [secret]"),
+            (
+                "AKIAIOSFODNN7EXAMPLE wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY",
+                "[aws key] [aws key]",
+            ),
+            (
+                "postgres://app:p@ss@db.internal/orders",
+                "postgres://app:[password]@db.internal/orders",
+            ),
+            ("Server=db;Password=hunter2;Port=1", "Server=db;Password=[secret];Port=1"),
+            (r#"{"apiKey": "a b\"c", "n": 1}"#, r#"{"apiKey": [secret], "n": 1}"#),
+            (r#"{\"db_password\":\"a b\"}"#, r#"{\"db_password\":[secret]}"#),
+            ("{'client_secret' => 'a b'}", "{'client_secret' => [secret]}"),
+            (
+                "https://hooks.slack.com/services/T0/B0/abc",
+                "https://hooks.slack.com/services/[token]",
+            ),
+            (
+                "<ns:Password type='x'>a b</ns:Password>",
+                "<ns:Password type='x'>[secret]</ns:Password>",
+            ),
+            ("-----BEGIN RSA PRIVATE KEY-----\nMIIE", "[private key]"),
+        ] {
+            assert_eq!(mask(text), masked);
+        }
+    }
+
+    #[test]
+    fn what_an_engineer_needs_is_left_alone() {
+        for text in [
+            "KeyError: 'currency'",
+            "2026-03-01T09:30:00.123+0000 Task timed out after 30.03 seconds",
+            "2026-03-01 09:30:00 at 1772357400000, 1772357400000123 us",
+            "request 41111111-1111-1111-8111-111111111111 to 10.0.12.254:5432 gave HTTP 503",
+            "arn:aws:sqs:eu-west-1:111122223333:orders",
+            "commit 9fceb02d0ae598e95dc970b74767f19372d61af8 in lodash@4.17.21",
+            "order 4111111111111112 is unknown",
+            "Basic authentication failed, token: expired",
+            "at com.acme.PasswordService.check(PasswordService.java:42)",
+            "https://api.example.com:8443/v1/orders?page=2",
+        ] {
+            assert_eq!(mask(text), text);
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Sending a marked letter, timing each hop, and cleaning up.
+
+use std::time::Duration;
+
+use dlo_model::{
+    IncidentId, Letter, QueueArn, QueueRef,
+    diagnosis::{DRILL_KIND, Diagnoser},
+};
+use dlo_queue::Outgoing;
+use dlo_redrive::{Filter, LetterSource, Operation, Outcome, Purpose, RedriveError, Request};
+use dlo_store::no_incidents;
+use dlo_sweep::QueueLock;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::{OperationError, Operator, lookup::open_queue};
+
+const POLL: Duration = Duration::from_millis(500);
+
+#[derive(Debug, Serialize)]
+pub struct DrillReport {
+    pub incident: IncidentId,
+    pub hops: [Hop; 3],
+    pub cleaned_up: bool,
+    #[serde(skip)]
+    pub was_interrupted: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Hop {
+    pub name: &'static str,
+    /// Null until it is reached.
+    pub seconds: Option<f64>,
+    pub is_configured: bool,
+}
+
+impl Hop {
+    pub fn is_awaited(&self) -> bool {
+        self.is_configured && self.seconds.is_none()
+    }
+}
+
+impl Operator {
+    /// It starts no sweep, so it shows how long a real failure would take to be told. With no
+    /// queue `given`, it takes the only one that the bucket serves.
+    pub async fn drill(
+        &self,
+        given: Option<QueueRef>,
+        timeout: Duration,
+        on_sent: impl FnOnce(IncidentId),
+    ) -> Result<DrillReport, OperationError> {
+        let given = match (given, &self.viewer.store.queues().await?[..]) {
+            (Some(queue), _) => queue,
+            (None, [only]) => QueueRef::Name(only.clone()),
+            (None, _) => return Err(OperationError::NoQueueToDrill),
+        };
+        let queue = self.queue(&given).await?;
+        let incident = self.send_drill(&queue).await?;
+        on_sent(incident);
+
+        let hops = self.follow(&queue, incident, timeout).await;
+        let was_interrupted = self.locker.progress.resume();
+        let cleaned_up = self.clean_up(queue, incident).await?;
+        Ok(DrillReport { incident, hops: hops?, cleaned_up, was_interrupted })
+    }
+
+    async fn send_drill(&self, arn: &QueueArn) -> Result<IncidentId, OperationError> {
+        let (queue, _) = open_queue(&self.viewer.queues, &QueueRef::Arn(arn.clone())).await?;
+        let mark = format!("dlo-drill-{}", self.viewer.run.id());
+        let body = json!({"type": DRILL_KIND, "drill_id": mark}).to_string();
+        let letter = Letter { body, ..Letter::default() };
+        let id = IncidentId::new(arn, &Diagnoser::default().diagnose(&letter, arn).fingerprint);
+
+        // Anyone can send a letter like this one, so the ledger says which are drills.
+        let register = async |lock: &mut QueueLock| {
+            lock.ledger.writer.counts.drills.insert(id, self.viewer.run.now());
+            Ok(())
+        };
+        self.locker.hold(arn, Purpose::Ledger, register).await?;
+
+        let group = arn.name().is_fifo().then_some(mark.as_str());
+        let deduplication_id = group.map(str::to_owned);
+        let message =
+            Outgoing { body: &letter.body, group, deduplication_id, ..Outgoing::default() };
+        match queue.send(&[message]).await?.pop() {
+            Some(Ok(_)) => Ok(id),
+            Some(Err(error)) => Err(OperationError::DrillRefused(error.code)),
+            None => Err(OperationError::DrillRefused("it gave no answer".to_owned())),
+        }
+    }
+
+    async fn follow(
+        &self,
+        queue: &QueueArn,
+        id: IncidentId,
+        timeout: Duration,
+    ) -> Result<[Hop; 3], OperationError> {
+        let waiting = self.viewer.run.at_most(timeout);
+        let sent_at = waiting.now();
+        let mut hops = ["archive", "ticket", "chat"].map(|name| Hop {
+            name,
+            seconds: None,
+            is_configured: true,
+        });
+        while hops.iter().any(Hop::is_awaited)
+            && !waiting.remaining().is_zero()
+            && !self.locker.progress.is_stopped()
+        {
+            tokio::time::sleep(POLL).await;
+            let ledger = self.viewer.store.ledger(queue.name(), no_incidents).await?;
+            // Until its first sweep, a ledger does not say what the stack has been given.
+            let Some(ledger) = ledger.filter(|it| it.counts.last_sweep.is_some()) else { continue };
+            let profile = &ledger.counts.profile;
+            let states = [
+                (ledger.counts.incidents.contains_key(&id), true),
+                (ledger.tickets.ticket(id).is_some(), profile.ticket_queue_url.is_some()),
+                (ledger.chat.incidents.contains_key(&id), profile.chat_queue_url.is_some()),
+            ];
+            for (hop, (is_reached, is_configured)) in hops.iter_mut().zip(states) {
+                hop.is_configured = is_configured || is_reached;
+                if is_reached {
+                    hop.seconds.get_or_insert(waiting.now().duration_since(sent_at).as_secs_f64());
+                }
+            }
+        }
+        Ok(hops)
+    }
+
+    /// Returns whether the letter could be reached.
+    async fn clean_up(&self, queue: QueueArn, id: IncidentId) -> Result<bool, OperationError> {
+        let request = Request {
+            operation: Operation::Discard,
+            source: LetterSource::Open,
+            filter: Filter { incidents: vec![id.to_string()], ..Filter::default() },
+            limit: Some(1),
+        };
+        let mut outcome = Outcome::default();
+        match self.redriver(queue, request).run(|_| {}, &mut outcome).await {
+            Ok(()) | Err(RedriveError::Lookup(_)) => Ok(outcome.discarded == 1),
+            Err(error) => Err(error.into()),
+        }
+    }
+}

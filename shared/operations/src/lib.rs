@@ -1,0 +1,32 @@
+//! What a person can do, with typed results and no printing.
+//!
+//! A [`Viewer`] reads the archive and changes nothing. An [`Operator`] changes a queue or its
+//! ledger, and first makes sure that the stack's functions can read what it will write.
+
+pub mod doctor;
+
+mod drill;
+mod error;
+mod letters;
+mod lookup;
+mod migrate;
+mod mute;
+mod operator;
+mod peek;
+mod rebuild;
+mod summary;
+mod sweep;
+mod upgrade_gate;
+mod viewer;
+
+pub use drill::{DrillReport, Hop};
+pub use error::OperationError;
+pub use letters::{Letters, ListedLetter};
+pub use lookup::open_queue;
+pub use migrate::{Migrated, Safeguard};
+pub use mute::Muted;
+pub use operator::Operator;
+pub use peek::{Peeked, peek};
+pub use rebuild::Rebuilt;
+pub use summary::IncidentSummary;
+pub use viewer::{Listing, Viewer};

@@ -1,0 +1,61 @@
+use dlo_model::QueueName;
+use dlo_runtime::aws::AwsError;
+use dlo_store::StoreError;
+use dlo_sweep::LockError;
+
+use crate::LookupError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum RedriveError {
+    #[error(transparent)]
+    Lock(#[from] LockError),
+    #[error(transparent)]
+    Lookup(#[from] LookupError),
+    #[error("{0}; try again when that sweep or redrive has ended")]
+    StillLocked(StoreError),
+    #[error("interrupted before anything was sent or deleted")]
+    Interrupted,
+    #[error(
+        "SQS is moving this queue's letters; wait, or run `dlo redrive {0} --managed --cancel`"
+    )]
+    MoveRunning(QueueName),
+    #[error("SQS is not moving the letters of `{0}`")]
+    NoMove(QueueName),
+    #[error(
+        "{0} of its letters cannot be reached, and would be moved unarchived; redrive without --managed"
+    )]
+    UnarchivedInMove(u64),
+    #[error("the archive has no letter `{0}`; leave `message_id` as `dlo letters` printed it")]
+    EditedId(String),
+    #[error("SQS did not record a source queue for {letter}; choose one with --to")]
+    NoSourceQueue { letter: String },
+    #[error("the source queue of {letter} cannot be used, so choose one with --to: {error}")]
+    UnusableSourceQueue { letter: String, error: AwsError },
+    #[error("the destination is the dead-letter queue itself; choose another with --to")]
+    DestinationIsOrigin,
+    #[error("{letter} cannot be sent to `{destination}`: {why}")]
+    Unfit { letter: String, destination: QueueName, why: &'static str },
+}
+
+impl From<StoreError> for RedriveError {
+    fn from(error: StoreError) -> Self {
+        Self::Lock(error.into())
+    }
+}
+
+impl From<AwsError> for RedriveError {
+    fn from(error: AwsError) -> Self {
+        Self::Lock(error.into())
+    }
+}
+
+impl RedriveError {
+    /// The failed call behind this error, if there is one.
+    pub fn aws_error(&self) -> Option<&AwsError> {
+        match self {
+            Self::Lock(LockError::Queue(error) | LockError::Store(StoreError::Aws(error)))
+            | Self::UnusableSourceQueue { error, .. } => Some(error),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Exactly which letters a request means, and where each would go.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use dlo_model::{
+    IncidentId, LetterKey, QueueArn,
+    ledger::{IndexEntry, SegmentName},
+};
+use dlo_store::Loss;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::{RedriveOptions, eligibility::ChosenAs, routes::Routes};
+
+pub struct Plan {
+    pub queue: QueueArn,
+    pub made_at: Timestamp,
+    /// In the order in which they are handled.
+    pub(crate) chosen: Vec<ChosenLetter>,
+    pub(crate) routes: Routes,
+    /// Letters for each destination. A discard has none.
+    pub destinations: BTreeMap<QueueArn, u64>,
+    pub incidents: BTreeMap<IncidentId, u64>,
+    pub in_queue: u64,
+    /// Chosen letters that had left the queue, so that someone may have redriven them already.
+    pub had_left: u64,
+    /// Letters in the queue that SQS did not hand over.
+    pub out_of_reach: u64,
+    /// Whether those come within reach as the ones before them go, as in a FIFO group.
+    pub reaches_more: bool,
+    pub skipped: Skipped,
+    /// The segments that should have had letters to choose, and could not be read whole.
+    pub losses: Vec<Loss>,
+}
+
+#[derive(Clone)]
+pub struct ChosenLetter {
+    pub key: LetterKey,
+    pub segment: SegmentName,
+    pub chosen_as: ChosenAs,
+}
+
+/// Letters that match, and are left out.
+#[derive(Debug, Default, Clone, Copy, Serialize)]
+pub struct Skipped {
+    pub already_handled: u64,
+    /// They left the queue for a cause unknown, or closed with age.
+    pub no_longer_open: u64,
+    /// Their copy in the archive is damaged or missing.
+    pub unreadable: u64,
+}
+
+impl ChosenLetter {
+    pub fn new(entry: &IndexEntry, chosen_as: ChosenAs) -> Self {
+        Self { key: entry.key(), segment: entry.segment.clone(), chosen_as }
+    }
+}
+
+impl Plan {
+    pub(crate) fn empty(queue: QueueArn, made_at: Timestamp) -> Self {
+        Self {
+            queue,
+            made_at,
+            chosen: Vec::new(),
+            routes: Routes::default(),
+            destinations: BTreeMap::new(),
+            incidents: BTreeMap::new(),
+            in_queue: 0,
+            had_left: 0,
+            out_of_reach: 0,
+            reaches_more: false,
+            skipped: Skipped::default(),
+            losses: Vec::new(),
+        }
+    }
+
+    pub fn letters(&self) -> u64 {
+        self.chosen.len() as u64
+    }
+
+    /// Nothing, when there is no canary.
+    pub fn canary_wait(&self, options: &RedriveOptions) -> Option<Duration> {
+        self.routes.canary_wait(options.canary)
+    }
+
+    /// Whether a letter that fails again comes back to this queue, where it can be seen.
+    pub fn can_see_returns(&self) -> bool {
+        self.routes.all_lead_back_to(&self.queue)
+    }
+}

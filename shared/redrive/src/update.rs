@@ -1,0 +1,32 @@
+//! What a long operation says while it works.
+
+use std::{sync::Arc, time::Duration};
+
+use dlo_model::{QueueName, ledger::Holder};
+use dlo_store::Loss;
+
+pub type Observer = Arc<dyn Fn(Update) + Send + Sync>;
+
+#[derive(Debug, Clone)]
+pub enum Update {
+    WaitingFor(Holder),
+    /// A migration or a rebuild has to be finished first.
+    Indexing(QueueName),
+    /// It is finished, and could not tell the status of `assumed` letters.
+    Indexed {
+        assumed: u64,
+        losses: Vec<Loss>,
+    },
+    /// Until [`Self::Paused`], the [`dlo_sweep::Progress`] counts the letters that are received.
+    ReadingQueue,
+    /// So many letters are about to be sent, discarded or moved.
+    Handling(u64),
+    /// So many have been, in all.
+    Handled(u64),
+    /// The reading or the handling has ended.
+    Paused,
+    CanarySent {
+        wait: Duration,
+    },
+    CanaryPassed,
+}

@@ -1,0 +1,118 @@
+//! Carrying a migration or a rebuild on, in steps that any later run can take up.
+
+use std::collections::HashSet;
+
+use dlo_model::{
+    LetterKey, Record,
+    ledger::{EarlierState, Recount, Reindex, ReindexKind, SegmentName, Survey},
+};
+use dlo_runtime::Run;
+use dlo_store::{Days, Loss, StoreError};
+use tracing::info;
+
+use crate::QueueLock;
+
+impl QueueLock {
+    /// Works on an unfinished migration or rebuild until it is done or `until` ends. Returns the
+    /// segments that could not be read whole. A segment that has been begun is always finished.
+    pub async fn reindex(&mut self, until: &Run) -> Result<Vec<Loss>, StoreError> {
+        let Some(reindex) = self.counts().reindex.clone() else { return Ok(Vec::new()) };
+        let mut segments = self.ledger.store.segments(self.ledger.queue(), Days::default()).await?;
+        segments.retain(|segment| reindex.has_yet_to_read(segment));
+        let (losses, is_done) = self.index_segments(segments, &reindex.kind, until).await?;
+        if is_done {
+            self.note_done_through(reindex.last_segment.clone());
+        }
+        self.commit().await?;
+        if is_done {
+            self.settle_index(reindex).await?;
+        }
+        Ok(losses)
+    }
+
+    /// Gives each letter of these segments an entry. Also returns whether it reached the end.
+    async fn index_segments(
+        &mut self,
+        segments: Vec<SegmentName>,
+        kind: &ReindexKind,
+        until: &Run,
+    ) -> Result<(Vec<Loss>, bool), StoreError> {
+        let mut indexed = HashSet::new();
+        self.index().scan(|_| true, |entry| indexed.extend([entry.key()])).await?;
+        let mut reader = self.ledger.store.read_segments(self.ledger.queue(), segments);
+        let mut current = None;
+        while let Some((segment, record)) = reader.next().await? {
+            if let Some(finished) = current.replace(segment.clone()).filter(|it| *it != segment) {
+                self.note_done_through(Some(finished));
+                if until.remaining().is_zero() {
+                    return Ok((reader.losses, false));
+                }
+                self.commit_if_large().await?;
+            }
+            if indexed.insert(LetterKey::of(&record.message_id)) {
+                self.index_letter(&record, segment, kind).await?;
+            }
+        }
+        Ok((reader.losses, true))
+    }
+
+    fn note_done_through(&mut self, segment: Option<SegmentName>) {
+        if let Some(reindex) = &mut self.ledger.writer.counts.reindex {
+            reindex.done_through = segment;
+        }
+    }
+
+    async fn index_letter(
+        &mut self,
+        record: &Record<'_>,
+        segment: SegmentName,
+        kind: &ReindexKind,
+    ) -> Result<(), StoreError> {
+        let ledger = &mut self.ledger;
+        let entry = ledger.earlier.entry(record, segment, kind);
+        if let ReindexKind::Rebuild { .. } = kind {
+            let (id, writer) = (entry.incident_id, &ledger.writer);
+            if !writer.details.evidence.contains_key(&id) {
+                ledger.load_evidence(writer.counts.bundles_needed(&writer.details, [id])).await?;
+            }
+            let diagnosis = ledger.writer.diagnose_again(record, id);
+            ledger.writer.restore(record, &diagnosis, id);
+        }
+        ledger.writer.insert_uncounted(entry);
+        Ok(())
+    }
+
+    /// Applies the journal to the whole index, and counts the incidents from it.
+    async fn settle_index(&mut self, reindex: Reindex) -> Result<(), StoreError> {
+        let journal = self.ledger.store.journal(self.ledger.queue()).await?;
+        let mut survey =
+            Survey::new(reindex, &self.ledger.earlier, &journal, self.counts().actions);
+        for page in self.ledger.writer.pages().values() {
+            for entry in self.ledger.store.index_page(self.ledger.queue(), &page.name).await? {
+                survey.observe(&entry);
+            }
+        }
+
+        let missing = survey.missing_entries();
+        if !missing.is_empty() {
+            for entry in missing {
+                survey.observe(&entry);
+                self.ledger.writer.insert_uncounted(entry);
+            }
+            self.commit().await?;
+        }
+
+        let (mut recount, now) = (Recount::default(), self.run.now());
+        for number in self.ledger.writer.pages().keys().copied().collect::<Vec<_>>() {
+            self.ledger.load_page(number).await?;
+            self.ledger.writer.settle_page(number, &survey, &mut recount, now);
+            self.commit_if_large().await?;
+        }
+        self.ledger.writer.finish_reindex(&journal, recount, now);
+        self.ledger.earlier = EarlierState::default();
+        self.commit().await?;
+        let assumed_statuses = self.counts().assumed_statuses;
+        info!(queue = %self.ledger.queue(), assumed_statuses, "finished the index");
+        Ok(())
+    }
+}
