@@ -42,6 +42,7 @@ lint: $(SAM) $(CHECKOV) $(LINTERS)/cargo-machete
 	$(BIN)/ruff check
 	$(BIN)/mypy
 
+# A range, or one seed to see its log. `SEEDS="sabotage 0..200"` shows that planted bugs are caught.
 SEEDS ?= 0..10000
 simulate: release
 	$(RELEASE)/simulate $(SEEDS)
@@ -53,7 +54,7 @@ bench: release $(SAM) $(if $(filter cross_check,$(ONLY)),$(FAUXQS))
 	$(BIN)/python -m bench $(ONLY)
 ifndef ONLY
 	cargo bench --package dlo-model --bench diagnosis
-	$(RELEASE)/simulate year
+	$(RELEASE)/simulate measure
 endif
 
 # Needs a nightly toolchain, and `cargo install --locked cargo-fuzz`.

@@ -1,8 +1,6 @@
-//! A tracker whose search lags a minute, a chat channel, and the log.
+//! A tracker whose search lags a minute, and a chat channel.
 
 use std::{
-    cell::RefCell,
-    io::Write,
     sync::{Arc, Mutex},
     time::Duration,
 };
@@ -12,8 +10,7 @@ use async_trait::async_trait;
 use dlo_model::{
     IncidentId,
     document::Document,
-    ledger::{CloseReason, Ticket},
-    plan::ticket::TicketStatus,
+    ledger::{CloseReason, Ticket, plan::ticket::TicketStatus},
 };
 use dlo_outbound::{Recovery, SendError};
 use dlo_runtime::Run;
@@ -24,8 +21,10 @@ use open_ticket::{
 };
 use tokio::time::Instant;
 
-use crate::link::Link;
+use super::process::Process;
 
+/// As in the released bucket.
+const PROJECT: &str = "acme/shop";
 const SEARCH_LAG: Duration = Duration::from_mins(1);
 
 pub struct Issue {
@@ -33,30 +32,32 @@ pub struct Issue {
     pub body: Body,
     pub comments: Vec<String>,
     pub status: TicketStatus,
-    created: Instant,
+    pub created: Instant,
 }
 
+/// What people can read.
 #[derive(Default)]
-pub struct Outside {
+pub struct Published {
+    /// Ticket 1 is the first.
     pub issues: Vec<Issue>,
     pub messages: Vec<String>,
 }
 
 pub struct Vendor {
-    pub link: Arc<Link>,
-    pub outside: Arc<Mutex<Outside>>,
+    pub process: Arc<Process>,
+    pub published: Arc<Mutex<Published>>,
 }
 
 impl Vendor {
     async fn call<T>(
         &self,
         run: &Run,
-        effect: impl FnOnce(&mut Outside) -> T,
+        effect: impl FnOnce(&mut Published) -> T,
     ) -> Result<T, SendError> {
         tokio::time::sleep(Duration::from_millis(300)).await;
-        self.link.hazard().await;
+        self.process.face_hazards().await;
         let faults = || {
-            let mut world = self.link.cloud.world();
+            let mut world = self.process.cloud.world();
             (world.strikes(|it| it.throttle * 4.0), world.strikes(|it| it.lost_reply * 8.0))
         };
         // As the real client does, it sends nothing once its time is up.
@@ -64,8 +65,8 @@ impl Vendor {
         if is_down || run.remaining().is_zero() {
             return Err(SendError::new("it is down", Recovery::Retry { after: None }));
         }
-        let result = effect(&mut self.outside.lock().unwrap());
-        self.link.hazard().await;
+        let result = effect(&mut self.published.lock().unwrap());
+        self.process.face_hazards().await;
         if is_lost {
             Err(SendError::new("no answer came", Recovery::CheckIfDone { after: None }))
         } else {
@@ -79,8 +80,8 @@ impl Vendor {
         run: &Run,
         edit: impl FnOnce(&mut Issue),
     ) -> Result<(), SendError> {
-        self.call(run, |outside| edit(&mut outside.issues[ticket.id.parse::<usize>().unwrap()]))
-            .await
+        let number: usize = ticket.id.parse().unwrap();
+        self.call(run, |published| edit(&mut published.issues[number - 1])).await
     }
 }
 
@@ -88,7 +89,7 @@ fn ticket(number: usize) -> Ticket {
     Ticket {
         key: format!("#{number}"),
         url: format!("https://tracker.example/{number}"),
-        project: String::new(),
+        project: PROJECT.to_owned(),
         id: number.to_string(),
     }
 }
@@ -96,7 +97,7 @@ fn ticket(number: usize) -> Ticket {
 #[async_trait]
 impl Tracker for Vendor {
     fn project(&self, _: Option<&str>) -> &'static str {
-        ""
+        PROJECT
     }
 
     fn render(&self, document: &Document) -> Body {
@@ -111,15 +112,15 @@ impl Tracker for Vendor {
         body: &Body,
         run: &Run,
     ) -> Result<Ticket, SendError> {
-        let create = |outside: &mut Outside| {
-            outside.issues.push(Issue {
+        let create = |published: &mut Published| {
+            published.issues.push(Issue {
                 incident,
                 body: body.clone(),
                 comments: Vec::new(),
                 status: TicketStatus::Open,
                 created: Instant::now(),
             });
-            ticket(outside.issues.len() - 1)
+            ticket(published.issues.len())
         };
         self.call(run, create).await
     }
@@ -134,13 +135,13 @@ impl Tracker for Vendor {
         let is_found = |(_, it): &(usize, &Issue)| {
             it.incident == incident && it.created.elapsed() >= SEARCH_LAG
         };
-        self.call(run, |outside| {
-            outside
+        self.call(run, |published| {
+            published
                 .issues
                 .iter()
                 .enumerate()
                 .filter(is_found)
-                .map(|(number, _)| ticket(number))
+                .map(|(position, _)| ticket(position + 1))
                 .collect()
         })
         .await
@@ -186,29 +187,8 @@ impl Service for Vendor {
         _: Option<Thread<'_>>,
         run: &Run,
     ) -> Result<Option<String>, SendError> {
-        self.call(run, |outside| outside.messages.push(format!("{document:?}")))
+        self.call(run, |published| published.messages.push(format!("{document:?}")))
             .await
             .map(|()| None)
-    }
-}
-
-thread_local!(static LOG: RefCell<Vec<u8>> = RefCell::default());
-
-/// What has been logged on this thread.
-pub struct Log;
-
-impl Log {
-    pub fn take() -> String {
-        String::from_utf8_lossy(&LOG.take()).into_owned()
-    }
-}
-
-impl Write for Log {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        LOG.with_borrow_mut(|log| log.write(bytes))
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        Ok(())
     }
 }

@@ -1,0 +1,48 @@
+//! Each incident has one ticket and is told in chat, and no payload leaves the account.
+
+use dlo_model::ledger::{CloseReason, Counts, LedgerDocument, keys, plan::ticket::TicketStatus};
+
+use super::{belief::Belief, findings::Findings};
+use crate::{
+    stack::{BUCKET, Issue, Stack},
+    story::PRIVATE,
+};
+
+pub fn check_told(stack: &Stack, belief: &Belief, findings: &mut Findings) {
+    let (published, ledger) = (stack.published.lock().unwrap(), &belief.ledger);
+    let has_heard = |text: &str| published.messages.iter().any(|it| it.contains(text));
+    let stands = |it: &&Issue| !matches!(it.status, TicketStatus::Closed(CloseReason::Declined, _));
+    for (id, incident) in &ledger.counts.incidents {
+        let tickets =
+            published.issues.iter().filter(stands).filter(|it| it.incident == *id).count();
+        // A catch-all can be emptied into the real incidents before anyone is told of it.
+        if tickets == 0 && incident.is_catch_all() && incident.letters == 0 {
+            continue;
+        }
+        findings.ensure(tickets == 1, || format!("tickets: {id} has {tickets}"));
+        let kind = ledger.details.descriptions[id].kind.as_deref();
+        findings.ensure(
+            incident.letters == 0 || has_heard(kind.unwrap_or("without diagnosis")),
+            || format!("silent: chat never heard of {id}"),
+        );
+    }
+    findings.ensure(ledger.counts.not_archived() == 0 || has_heard("could not be reached"), || {
+        "silent: chat never heard that letters are not archived".to_owned()
+    });
+}
+
+pub fn check_privacy(stack: &Stack, log: &str, findings: &mut Findings) {
+    let published = stack.published.lock().unwrap();
+    let mut texts = vec![("the log", log.to_owned())];
+    texts.extend(published.messages.iter().map(|message| ("chat", message.clone())));
+    for issue in &published.issues {
+        texts.push(("a ticket", issue.body.text() + &issue.comments.concat()));
+    }
+    let key = keys::document((&stack.dlq).into(), Counts::NAME);
+    if let Some(counts) = stack.cloud.world().get(BUCKET, &key).unwrap() {
+        texts.push(("the counts", String::from_utf8_lossy(&counts.bytes).into_owned()));
+    }
+    for (place, text) in texts {
+        findings.ensure(!text.contains(PRIVATE), || format!("leaked: a payload is in {place}"));
+    }
+}

@@ -1,0 +1,19 @@
+//! A deployed stack: a pair of queues, a bucket, and the processes that work on them.
+
+mod clock;
+mod commands;
+mod deployment;
+mod functions;
+mod process;
+mod s3;
+mod sabotage;
+mod sqs;
+mod trace;
+mod vendors;
+
+pub use clock::on_virtual_clock;
+pub use deployment::{Setup, Stack};
+pub use process::{BUCKET, Hazards};
+pub use sabotage::Sabotage;
+pub use trace::{Errand, JournalEntry, Role, SegmentPut, Sent, Trace};
+pub use vendors::Issue;

@@ -1,0 +1,10 @@
+//! What happens to the stack: half an hour of storm, and then calm in which it must catch up.
+
+mod plot;
+mod released;
+mod storm;
+mod traffic;
+
+pub use plot::{Story, play};
+pub use released::Released;
+pub use traffic::{PRIVATE, kind_of};
