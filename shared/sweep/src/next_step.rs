@@ -19,6 +19,20 @@ pub enum Ending {
     Short(Reason),
 }
 
+impl Ending {
+    /// Whether the kept letters that a pass did not receive have left the queue. `missing` is their
+    /// number, and `not_held` is how many letters SQS counts beyond those that were received.
+    pub(crate) fn shows_that_letters_left(self, missing: u64, not_held: u64) -> bool {
+        match self {
+            Self::Complete => true,
+            // What still waits has just arrived. If it is too few to be the missing letters even so,
+            // they have gone, and one that has not is open again as soon as it is received.
+            Self::KeptUp => missing > not_held,
+            Self::Short(_) => false,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Step {
     Continue,
@@ -131,6 +145,13 @@ mod tests {
         ] {
             assert_eq!(step(dry(pass), visible, in_flight), Step::End(ending), "{pass:?}");
         }
+    }
+
+    #[test]
+    fn a_purge_is_noticed_even_if_letters_never_stop_arriving() {
+        assert!(KeptUp.shows_that_letters_left(500, 7));
+        assert!(!KeptUp.shows_that_letters_left(5, 7), "they may be among those that wait");
+        assert!(!Short(Reason::OutOfTime).shows_that_letters_left(500, 7));
     }
 
     #[test]

@@ -194,9 +194,14 @@ impl QueueLock {
         }
 
         let (writer, now) = (&mut self.ledger.writer, self.run.now());
-        if ending == Ending::Complete && writer.counts.reindex.is_none() {
-            report.left = writer.note_gone(|key, _| !held.contains(key), now);
-            writer.counts.last_complete_sweep_at = Some(now);
+        if writer.counts.reindex.is_none() {
+            let missing = writer.kept_but_not_received(|key| held.contains(key), now);
+            if ending.shows_that_letters_left(missing, depth.saturating_sub(held.count())) {
+                report.left = writer.note_gone(|key, _| !held.contains(key), now);
+            }
+            if ending == Ending::Complete {
+                writer.counts.last_complete_sweep_at = Some(now);
+            }
         }
         // Letters that have just arrived must not make the queue look unchanged.
         writer.counts.needs_sweep = ending == Ending::KeptUp && mode == Mode::Keep;
