@@ -61,9 +61,10 @@ impl HeldLetters {
         self.hiding.min(self.run.remaining())
     }
 
-    /// Returns whether the letter was not held already.
-    pub fn insert(&self, key: LetterKey, receipt: Receipt) -> bool {
-        self.letters().insert(key, Hold { receipt, hidden_at: Instant::now() }).is_none()
+    /// Returns whether the letter was not held already. A large reply can wait long to be read, so
+    /// its letters count as hidden from when they were asked for.
+    pub fn insert(&self, key: LetterKey, receipt: Receipt, asked_at: Instant) -> bool {
+        self.letters().insert(key, Hold { receipt, hidden_at: asked_at }).is_none()
     }
 
     pub fn contains(&self, key: LetterKey) -> bool {

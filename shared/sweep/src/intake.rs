@@ -6,7 +6,8 @@ use dlo_model::{Depth, LetterKey, Mode, QueueFacts};
 use dlo_queue::{Queue, Received};
 use dlo_runtime::{Run, aws::AwsError};
 use dlo_store::StoreError;
-use futures::{StreamExt, stream::FuturesUnordered};
+use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
+use tokio::time::Instant;
 
 use crate::{
     OpenLedger, Progress,
@@ -83,9 +84,10 @@ impl Intake {
             round.is_full = self.is_full();
             let may_ask = archived.is_ok() && !round.is_full && self.may_receive(receiving);
             while may_ask && receives.len() < self.concurrency.receives() {
-                receives.push(queue.receive(wait, self.held.hiding()));
+                let (asked_at, receive) = (Instant::now(), queue.receive(wait, self.held.hiding()));
+                receives.push(receive.map(move |reply| (asked_at, reply)));
             }
-            let Some(reply) = receives.next().await else { break };
+            let Some((asked_at, reply)) = receives.next().await else { break };
             let letters = reply.unwrap_or_else(|error| {
                 round.error = Some(error);
                 Vec::new()
@@ -93,7 +95,7 @@ impl Intake {
             self.concurrency.observe(&letters);
             for Received { letter, receipt } in letters {
                 let key = LetterKey::of(&letter.message_id);
-                if self.held.insert(key, receipt) {
+                if self.held.insert(key, receipt, asked_at) {
                     round.fresh.push(key);
                     self.progress.advance(1);
                 }

@@ -1,6 +1,6 @@
 //! The rounds of one pass over a queue. Each batch is stored while the next is gathered.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
 use dlo_model::{LetterKey, Mode, ledger::Reason};
 use dlo_runtime::{
@@ -23,6 +23,7 @@ const LONG_POLL: Duration = Duration::from_secs(1);
 const SHORT_POLL: Duration = Duration::ZERO;
 /// A trickle never runs dry, so this often its letters are stored and the pass may end.
 const WINDOW: Duration = Duration::from_secs(10);
+const DELETES_REMEMBERED: usize = 50_000;
 
 pub struct Pass<'l> {
     ledger: &'l mut OpenLedger,
@@ -32,6 +33,8 @@ pub struct Pass<'l> {
     pending: Option<Batch>,
     /// Archived, and not yet confirmed deleted.
     undeleted: Vec<LetterKey>,
+    /// SQS can hand a letter over twice, and the second copy may be read after the first's delete.
+    recently_deleted: HashSet<LetterKey>,
     pub state: PassState,
     /// How many new letters have been committed.
     pub new: u64,
@@ -56,6 +59,7 @@ impl QueueLock {
             intake,
             pending: None,
             undeleted: Vec::new(),
+            recently_deleted: HashSet::new(),
             state,
             new: 0,
             filed_when_sealed: 0,
@@ -174,8 +178,10 @@ impl Pass<'_> {
             self.intake.gather(self.ledger, wait, &receiving),
             commit_and_delete(self.committer, &held, self.pending.take()),
         );
-        self.state.seen += round.as_ref().map_or(0, |round| round.fresh.len() as u64);
-        self.note_settled(deletion?);
+        let settled = deletion.map(|deletion| self.note_settled(deletion));
+        let fresh = round.iter().flat_map(|round| &round.fresh);
+        self.state.seen += fresh.filter(|key| !self.recently_deleted.contains(key)).count() as u64;
+        settled?;
         let round = round?;
         self.pending = Some(self.seal());
         Ok(round)
@@ -207,9 +213,12 @@ impl Pass<'_> {
     fn note_settled(&mut self, deletion: Option<Deletion>) {
         let Some(Deletion { deleted, undeleted, error }) = deletion else { return };
         self.new = self.filed_when_sealed;
-        self.state.deleted += deleted.len() as u64;
+        if self.recently_deleted.len() >= DELETES_REMEMBERED {
+            self.recently_deleted.clear();
+        }
         self.ledger.writer.unload_pages(self.run.now());
         for key in deleted {
+            self.state.deleted += u64::from(self.recently_deleted.insert(key));
             self.ledger.writer.confirm_deleted(key);
         }
         self.undeleted.extend(undeleted);
