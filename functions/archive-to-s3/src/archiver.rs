@@ -86,7 +86,13 @@ impl Archiver {
             measures.publish(&report, &run);
         }
         if has(Event::Everything) || (is_for_all && self.upkeep.is_due(run.now())) {
-            let swept = wanted.iter().map(QueueRef::name).chain(&report.handed_out).collect();
+            let mut swept: BTreeSet<_> =
+                wanted.iter().map(QueueRef::name).chain(&report.handed_out).collect();
+            // A sweep that did not find its queue has not looked after the ledger.
+            for missing in report.queues.iter().filter(|it| it.reason == Some(Reason::QueueMissing))
+            {
+                swept.remove(&missing.queue);
+            }
             self.upkeep.run(&self.sweeper, &self.config.targets, &swept, &run).await;
         }
         Ok(report)
