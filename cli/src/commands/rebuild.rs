@@ -19,11 +19,18 @@ pub struct Rebuild {
     #[arg(value_parser = expect::<QueueRef>)]
     queue: QueueRef,
     /// For letters that the index has lost: were they kept or drained? [default: as in the last sweep]
-    #[arg(long, env = "DLO_MODE", value_parser = expect::<Mode>)]
-    mode: Option<Mode>,
+    #[arg(long, env = "DLO_MODE", value_parser = mode_or_blank)]
+    mode: Option<ModeOrBlank>,
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
+}
+
+/// An empty variable counts as unset, as it does for every other setting.
+type ModeOrBlank = Option<Mode>;
+
+fn mode_or_blank(text: &str) -> Result<ModeOrBlank, String> {
+    (!text.trim().is_empty()).then(|| expect(text)).transpose()
 }
 
 impl Rebuild {
@@ -36,7 +43,7 @@ impl Rebuild {
             output::ask(&format!("Replace the counts of {queue} with new ones from the archive?"))?;
         }
         let Rebuilt { letters, incidents, assumed_statuses, mode, losses } =
-            operator.rebuild(&queue, self.mode).await?;
+            operator.rebuild(&queue, self.mode.flatten()).await?;
         let losses: Vec<_> = losses.iter().map(ToString::to_string).collect();
         if context.json {
             output::json(&json!({
