@@ -63,6 +63,10 @@ fn left_out(plan: &Plan) -> Vec<String> {
             "left out: gone from the queue or closed with age; `dlo redrive --from archive` takes those",
         ),
         (
+            plan.skipped.returned,
+            "left out: redriven, and back under a new id; `dlo letters --status open` has that",
+        ),
+        (
             plan.skipped.unreadable,
             "left out: the archive has lost them; `dlo discard` closes those",
         ),

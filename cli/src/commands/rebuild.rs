@@ -18,7 +18,8 @@ use crate::{
 pub struct Rebuild {
     #[arg(value_parser = expect::<QueueRef>)]
     queue: QueueRef,
-    /// For letters that the index has lost: were they kept or drained? [default: as in the last sweep]
+    /// For letters that the index has lost: were they kept or drained? Without it, those
+    /// that are not in the queue count as having left
     #[arg(long, env = "DLO_MODE", value_parser = mode_or_blank)]
     mode: Option<ModeOrBlank>,
     /// Do not ask
@@ -42,7 +43,7 @@ impl Rebuild {
         if !self.yes {
             output::ask(&format!("Replace the counts of {queue} with new ones from the archive?"))?;
         }
-        let Rebuilt { letters, incidents, assumed_statuses, mode, losses } =
+        let Rebuilt { letters, incidents, assumed_statuses, losses } =
             operator.rebuild(&queue, self.mode.flatten()).await?;
         let losses: Vec<_> = losses.iter().map(ToString::to_string).collect();
         if context.json {
@@ -60,11 +61,11 @@ impl Rebuild {
                 "Counted {letters} in {incidents}. The next sweep finds out which are still in the queue."
             ))?;
         }
-        if assumed_statuses > 0 {
-            let letters = human::count(assumed_statuses, "letter");
-            let reading = if mode == Mode::Keep { "kept" } else { "drained" };
+        if assumed_statuses > 0 && self.mode.is_none() {
             output::say(&format!(
-                "The index had no record of {letters}, now counted as {reading}. If that is wrong, run this again with --mode."
+                "The index has no record of what became of {}. If they were drained and should be \
+                 open, run this again with --mode drain.",
+                human::count(assumed_statuses, "letter")
             ));
         }
         for loss in &losses {

@@ -26,7 +26,7 @@ pub enum OperationError {
     )]
     DeployFirst { function: String },
     #[error(
-        "the ledger of `{queue}` needs a migration, and dlo cannot tell whether older functions still use it ({why}). Deploy this release's stack, which migrates it; or, if no stack uses the bucket, run `dlo migrate --force`"
+        "an older release wrote this bucket, and dlo cannot tell whether its functions still watch `{queue}` ({why}). Deploy this release's stack, which migrates the ledgers; or, if no stack uses the bucket, run `dlo migrate --force`"
     )]
     CannotTell { queue: QueueName, why: String },
     #[error("name the dead-letter queue to drill: `dlo drill QUEUE`")]

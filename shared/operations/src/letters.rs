@@ -114,7 +114,7 @@ impl Viewer {
         let request = LockRequest { store, arn, counts, holder: Holder::Function, intake: None };
         let mut lock = QueueLock::take(request, &self.run).await?;
         if is_lost {
-            lock.begin_rebuild(self.policy.mode).await?;
+            lock.begin_rebuild(None).await?;
         }
         lock.reindex(&self.run).await?;
         lock.ledger.catch_up_with_journal().await?;

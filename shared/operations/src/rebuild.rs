@@ -10,14 +10,14 @@ use crate::{OperationError, Operator};
 pub struct Rebuilt {
     pub letters: u64,
     pub incidents: u64,
-    /// How many letters the index had no word of, and so were read as `mode` would leave them.
+    /// How many letters the index had no word of.
     pub assumed_statuses: u64,
-    pub mode: Mode,
     pub losses: Vec<Loss>,
 }
 
 impl Operator {
-    /// `mode` is for letters that the index has lost. By default it is that of the last sweep.
+    /// `mode` is for letters that the index has lost. Without it, they are open only if they
+    /// are still in the queue.
     pub async fn rebuild(
         &self,
         queue: &QueueArn,
@@ -28,7 +28,6 @@ impl Operator {
             if !lock.counts().is_being_rebuilt() {
                 self.locker.finish_index(lock).await?;
             }
-            let mode = mode.unwrap_or(lock.counts().last_mode());
             lock.begin_rebuild(mode).await?;
             let losses = lock.reindex(&self.locker.run).await?;
             let counts = lock.counts();
@@ -36,7 +35,6 @@ impl Operator {
                 letters: counts.incidents.values().map(|incident| incident.letters).sum(),
                 incidents: counts.incidents.len() as u64,
                 assumed_statuses: counts.assumed_statuses,
-                mode,
                 losses,
             })
         };

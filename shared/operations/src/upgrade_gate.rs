@@ -3,10 +3,13 @@
 
 use dlo_model::{
     QueueName,
-    ledger::{Counts, FormatMarker, LedgerDocument, keys::Scope},
+    ledger::{
+        Counts, FormatMarker, LedgerDocument,
+        keys::{Folder, Scope},
+    },
 };
 use dlo_runtime::aws::AwsError;
-use dlo_store::{Store, StoredCounts};
+use dlo_store::{Store, StoreError, StoredCounts};
 
 use crate::OperationError;
 
@@ -42,12 +45,22 @@ pub async fn check_may_write(
     };
     match user {
         Ok(Some(function)) => Err(OperationError::DeployFirst { function }),
-        Err(why) if format == LedgerFormat::Older => {
+        Err(why) if format == LedgerFormat::Older || has_older_ledger(store).await? => {
             Err(OperationError::CannotTell { queue: queue.clone(), why })
         }
         // With no older ledger, nothing suggests an older function.
         Ok(None) | Err(_) => Ok(()),
     }
+}
+
+/// Version 1's pages show it even where the counts are damaged.
+async fn has_older_ledger(store: &Store) -> Result<bool, StoreError> {
+    for queue in store.queues().await? {
+        if store.ledger_objects(&queue).await?.iter().any(|object| object.folder == Folder::Seen) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// The name of a function of this Region whose archive is `bucket`.

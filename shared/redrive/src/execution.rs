@@ -137,14 +137,18 @@ impl<'a> Execution<'a> {
         let sending = if let Some(options) = self.request.redrive() {
             self.send(letters, options, &mut handled).await
         } else {
+            // The journal takes an entry from anyone, so it cannot turn away a lost lease.
+            self.lock.confirm().await?;
             handled.extend(letters.iter().map(|(_, entry)| HandledLetter::of(entry)));
-            self.outcome.discarded += handled.len() as u64;
             Ok(())
         };
         // What was sent is recorded even if the step then failed, or the lease was lost.
         if !handled.is_empty() {
             let keys: Vec<_> = handled.iter().map(|it| LetterKey::of(&it.message_id)).collect();
             self.lock.record(&self.locker.person, ActionKind::Letters(handled)).await?;
+            if self.request.redrive().is_none() {
+                self.outcome.discarded += keys.len() as u64;
+            }
             self.lock.commit_and_delete_handled(&keys).await?;
             self.locker.notify(Update::Handled(self.outcome.handled()));
         }

@@ -46,6 +46,8 @@ pub struct Skipped {
     pub already_handled: u64,
     /// They left the queue for a cause unknown, or closed with age.
     pub no_longer_open: u64,
+    /// They were named by the id of an attempt that has come back under another.
+    pub returned: u64,
     /// Their copy in the archive is damaged or missing.
     pub unreadable: u64,
 }

@@ -173,6 +173,11 @@ impl<'a> Planner<'a> {
             Ok(chosen_as) => return Some(chosen_as),
             Err(Exclusion::AlreadyHandled) => self.plan.skipped.already_handled += 1,
             Err(Exclusion::NoLongerOpen) => self.plan.skipped.no_longer_open += 1,
+            Err(Exclusion::EarlierAttempt)
+                if self.breadth == Breadth::Named || self.selection.names_letters() =>
+            {
+                self.plan.skipped.returned += 1;
+            }
             Err(Exclusion::OutOfReach | Exclusion::EarlierAttempt) => {}
         }
         None

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use dlo_model::{
     HOUR, Moment,
-    ledger::{Counts, Incident, IndexEntry, PageSummary, SegmentName, Status, keys},
+    ledger::{
+        Counts, DRAINED_OPEN_FOR, Incident, IndexEntry, PageSummary, SegmentName, Status, keys,
+    },
 };
 use dlo_store::{ArchivedLetter, IndexReader, LetterReader, Loss, Store, StoreError};
 use jiff::Timestamp;
@@ -49,8 +51,10 @@ impl Search {
         // A segment that is not in the index was never committed, and can have a match too.
         listed
             .retain(|name| segments.with_match.contains(name) || !segments.indexed.contains(name));
-        // One that is not listed has expired, which is a loss only if a letter in it is open.
-        segments.with_open_match.extend(listed);
+        // One that is not listed is a loss, unless it is old enough to have expired unmissed.
+        let recent = keys::day(now.plus(-DRAINED_OPEN_FOR));
+        segments.with_match.retain(|name| *name >= recent || selection.names_letters());
+        segments.with_open_match.extend(listed.into_iter().chain(segments.with_match));
         Ok(Self::of(index, segments.with_open_match, now))
     }
 

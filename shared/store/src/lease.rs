@@ -11,7 +11,7 @@ use std::{
         Arc,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use dlo_model::ledger::{Envelope, Holder, LeaseTerms, LedgerDocument, keys::Scope};
@@ -53,7 +53,23 @@ struct Shared {
 struct Written {
     etag: Option<ETag>,
     /// The document, and when its write began. Nothing, before the first write and after the last.
-    held: Option<(Box<RawValue>, Instant)>,
+    held: Option<(Box<RawValue>, Stopwatch)>,
+}
+
+/// The monotonic clock stands still while a laptop sleeps, so the wall clock is asked too.
+struct Stopwatch {
+    monotonic: Instant,
+    wall: SystemTime,
+}
+
+impl Stopwatch {
+    fn start() -> Self {
+        Self { monotonic: Instant::now(), wall: SystemTime::now() }
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.monotonic.elapsed().max(self.wall.elapsed().unwrap_or_default())
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -223,7 +239,7 @@ impl<D: LedgerDocument> Lease<D> {
     ) -> Result<(), StoreError> {
         let Shared { store, key, revision, .. } = self.shared.as_ref();
         loop {
-            let began_at = Instant::now();
+            let began_at = Stopwatch::start();
             let envelope = self.envelope(&document, afterwards);
             match store.swap(key, encode(&envelope), written.etag.as_ref()).await? {
                 Swap::Done(etag) => {
@@ -282,4 +298,16 @@ impl<D: LedgerDocument> Lease<D> {
 
 fn raw(document: &impl LedgerDocument) -> Box<RawValue> {
     to_raw_value(document).expect("our documents have string keys")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn time_asleep_counts_against_a_lease() {
+        let slept = Duration::from_mins(10);
+        let woken = Stopwatch { wall: SystemTime::now() - slept, ..Stopwatch::start() };
+        assert!(woken.elapsed() >= slept);
+    }
 }

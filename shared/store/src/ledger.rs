@@ -2,7 +2,7 @@
 
 use dlo_model::{
     IncidentId, QueueName,
-    ledger::{Counts, Details, Ledger, Snapshot},
+    ledger::{Counts, Details, Ledger, LedgerDocument, Snapshot, keys},
 };
 use futures::{StreamExt, stream};
 
@@ -49,7 +49,13 @@ impl Store {
         evidence_for: impl Fn(&Ledger) -> Vec<IncidentId>,
     ) -> Result<Option<Ledger>, StoreError> {
         let StoredCounts { stored, v1_details } = self.counts(queue).await?;
-        let Some(counts) = stored.into_body() else { return Ok(None) };
+        let Some(counts) = stored.into_body() else {
+            // Counts are written before anything else, so with other objects they have been deleted.
+            if self.ledger_objects(queue).await?.is_empty() {
+                return Ok(None);
+            }
+            return Err(StoreError::missing(&keys::document(queue.into(), Counts::NAME)));
+        };
         let (titles, mut ledger) =
             tokio::try_join!(self.titles(&counts), self.ledger_without_text(counts.clone()))?;
         ledger.details = v1_details.unwrap_or_else(|| ledger.counts.complete_with(titles));

@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use dlo_model::{
-    LetterKey, Record,
-    ledger::{IndexEntry, SegmentName},
+    HOUR, LetterKey, Moment, Record,
+    ledger::{IndexEntry, SegmentName, keys},
 };
 use jiff::Timestamp;
 
@@ -26,6 +26,8 @@ pub struct LetterReader {
     /// Lines that have no entry for their segment: second copies, or letters never committed.
     unindexed: BTreeSet<LetterKey>,
     segments_with_unindexed: BTreeSet<SegmentName>,
+    /// When the oldest of those was sent. No copy of them was archived before that.
+    unindexed_since: Timestamp,
     /// A letter that SQS returned long after its delete has two entries.
     given: BTreeSet<LetterKey>,
     losses: Vec<Loss>,
@@ -47,6 +49,7 @@ impl LetterReader {
             current: None,
             unindexed: BTreeSet::new(),
             segments_with_unindexed: BTreeSet::new(),
+            unindexed_since: now,
             given: BTreeSet::new(),
             losses: Vec::new(),
             now,
@@ -108,6 +111,7 @@ impl LetterReader {
         if entry.is_none() {
             self.unindexed.insert(key);
             self.segments_with_unindexed.insert(segment);
+            self.unindexed_since = self.unindexed_since.min(record.sent_at);
         }
         Ok(entry)
     }
@@ -123,7 +127,8 @@ impl LetterReader {
             let strike_off = |entry: &IndexEntry| {
                 unindexed.remove(&entry.key());
             };
-            self.index.scan(|_| true, strike_off).await?;
+            let first_day = keys::day(self.unindexed_since.plus(-HOUR));
+            self.index.scan(|page| page.last_segment >= first_day, strike_off).await?;
         }
         if !self.unindexed.is_empty() {
             let queue = self.index.snapshot.counts.queue_arn.name();

@@ -72,7 +72,7 @@ impl QueueLock {
             ledger
         } else {
             warn!(queue = %counts.queue_arn.name(), "the counts do not match the index, and will be rebuilt");
-            OpenLedger::for_rebuild(&store, &counts, counts.last_mode(), &objects).await?
+            OpenLedger::for_rebuild(&store, &counts, None, &objects).await?
         };
         let committer = Committer::new(store, lease, counts, objects, *run);
         let mut lock = Self { ledger, committer, intake, run: *run };
@@ -189,7 +189,7 @@ impl QueueLock {
     }
 
     /// Replaces the ledger with an empty one, which [`Self::reindex`] then fills.
-    pub async fn begin_rebuild(&mut self, mode: Mode) -> Result<(), StoreError> {
+    pub async fn begin_rebuild(&mut self, mode: Option<Mode>) -> Result<(), StoreError> {
         let (store, objects) = (&self.ledger.store, &self.committer.objects);
         self.ledger = OpenLedger::for_rebuild(store, self.counts(), mode, objects).await?;
         self.commit().await

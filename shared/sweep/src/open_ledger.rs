@@ -56,7 +56,7 @@ impl OpenLedger {
     pub(crate) async fn for_rebuild(
         store: &Store,
         old: &Counts,
-        mode: Mode,
+        mode: Option<Mode>,
         objects: &BTreeSet<LedgerObject>,
     ) -> Result<Self, StoreError> {
         let names_in = |folder| {

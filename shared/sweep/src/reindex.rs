@@ -1,14 +1,14 @@
 //! Carrying a migration or a rebuild on, in steps that any later run can take up.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use dlo_model::{
     LetterKey, Record,
-    ledger::{EarlierState, Recount, Reindex, ReindexKind, SegmentName, Survey},
+    ledger::{EarlierState, Recount, Reindex, ReindexKind, SegmentName, Status, Survey},
 };
 use dlo_runtime::Run;
 use dlo_store::{Days, Loss, StoreError};
-use tracing::info;
+use tracing::{info, warn};
 
 use crate::QueueLock;
 
@@ -19,13 +19,19 @@ impl QueueLock {
         let Some(reindex) = self.counts().reindex.clone() else { return Ok(Vec::new()) };
         let mut segments = self.ledger.store.segments(self.ledger.queue(), Days::default()).await?;
         segments.retain(|segment| reindex.has_yet_to_read(segment));
-        let (losses, is_done) = self.index_segments(segments, &reindex.kind, until).await?;
+        let (mut losses, is_done) = self.index_segments(segments, &reindex.kind, until).await?;
         if is_done {
             self.note_done_through(reindex.last_segment.clone());
         }
         self.commit().await?;
         if is_done {
-            self.settle_index(reindex).await?;
+            let mut lost_segments = self.settle_index(reindex, until).await?;
+            lost_segments.retain(|segment| losses.iter().all(|loss| loss.segment != *segment));
+            let reader = self.ledger.store.read_segments(self.ledger.queue(), lost_segments);
+            losses.extend(reader.check().await?);
+        }
+        for loss in &losses {
+            warn!(queue = %self.ledger.queue(), "{loss}");
         }
         Ok(losses)
     }
@@ -82,18 +88,27 @@ impl QueueLock {
         Ok(())
     }
 
-    /// Applies the journal to the whole index, and counts the incidents from it.
-    async fn settle_index(&mut self, reindex: Reindex) -> Result<(), StoreError> {
-        let journal = self.ledger.store.journal(self.ledger.queue()).await?;
+    /// Applies the journal to the whole index, and counts the incidents from it. If `until` ends
+    /// first, the next run begins this again. Returns the segments that open letters have lost.
+    async fn settle_index(
+        &mut self,
+        reindex: Reindex,
+        until: &Run,
+    ) -> Result<BTreeSet<SegmentName>, StoreError> {
+        let journal = until.limit(self.ledger.store.journal(self.ledger.queue())).await??;
         let mut survey =
             Survey::new(reindex, &self.ledger.earlier, &journal, self.counts().actions);
         for page in self.ledger.writer.pages().values() {
-            for entry in self.ledger.store.index_page(self.ledger.queue(), &page.name).await? {
+            let read = self.ledger.store.index_page(self.ledger.queue(), &page.name);
+            for entry in until.limit(read).await?? {
                 survey.observe(&entry);
             }
         }
 
-        let missing = survey.missing_entries();
+        let missing = survey.missing_entries(&self.ledger.earlier);
+        let drained =
+            missing.iter().filter(|entry| entry.status == Status::Open && !entry.may_be_queued());
+        let lost_segments = drained.map(|entry| entry.segment.clone()).collect();
         if !missing.is_empty() {
             for entry in missing {
                 survey.observe(&entry);
@@ -104,7 +119,7 @@ impl QueueLock {
 
         let (mut recount, now) = (Recount::default(), self.run.now());
         for number in self.ledger.writer.pages().keys().copied().collect::<Vec<_>>() {
-            self.ledger.load_page(number).await?;
+            until.limit(self.ledger.load_page(number)).await??;
             self.ledger.writer.settle_page(number, &survey, &mut recount, now);
             self.commit_if_large().await?;
         }
@@ -113,6 +128,6 @@ impl QueueLock {
         self.commit().await?;
         let assumed_statuses = self.counts().assumed_statuses;
         info!(queue = %self.ledger.queue(), assumed_statuses, "finished the index");
-        Ok(())
+        Ok(lost_segments)
     }
 }

@@ -32,6 +32,12 @@ impl EarlierState {
         self.seen.contains_key(&key) || self.indexed.contains_key(&key)
     }
 
+    /// The letters that only the archive has. If their segment is lost, their entry is all there is.
+    pub(super) fn not_queued(&self) -> impl Iterator<Item = (LetterKey, &IndexEntry)> {
+        let entries = self.indexed.iter().map(|(key, entry)| (*key, entry.as_ref()));
+        entries.filter(|(_, entry)| !entry.may_be_queued())
+    }
+
     pub(super) fn seen_state(&self, key: LetterKey) -> Option<SeenState> {
         self.seen.get(&key).map(|(_, state)| *state)
     }
@@ -51,11 +57,15 @@ impl EarlierState {
         kind: &ReindexKind,
     ) -> IndexEntry {
         let key = LetterKey::of(&record.message_id);
+        let has_given_mode = matches!(kind, ReindexKind::Rebuild { mode: Some(_) });
         let earlier = self.indexed.get(&key);
-        if let Some(entry) = earlier.filter(|it| !it.is_assumed || it.status.is_handled()) {
+        if let Some(entry) = earlier
+            && !(has_given_mode && entry.is_assumed && !entry.status.is_handled())
+        {
             return IndexEntry { segment, ..IndexEntry::clone(entry) };
         }
-        let entry = IndexEntry::of(record, segment);
+        let incident_id = earlier.map_or(record.incident_id, |entry| entry.incident_id);
+        let entry = IndexEntry { incident_id, ..IndexEntry::of(record, segment) };
         if let Some((incident_id, state)) = self.seen.get(&key).copied() {
             let (status, place) = match state {
                 SeenState::Kept => (Status::Open, Place::Queue),
@@ -68,9 +78,9 @@ impl EarlierState {
         let (status, place) = match kind {
             // It is not open unless the survey can show that it is.
             ReindexKind::Migration { .. } => (Status::Left, Place::Archive),
-            ReindexKind::Rebuild { mode: Mode::Drain } => (Status::Open, Place::Archive),
-            // The next complete sweep finds out whether it is still there.
-            ReindexKind::Rebuild { mode: Mode::Keep } => (Status::Open, Place::Queue),
+            ReindexKind::Rebuild { mode: Some(Mode::Drain) } => (Status::Open, Place::Archive),
+            // It is sent only if it is received, and the next sweep finds out whether it has left.
+            ReindexKind::Rebuild { .. } => (Status::Open, Place::Queue),
         };
         IndexEntry { status, place, is_assumed: true, ..entry }
     }

@@ -22,6 +22,8 @@ pub struct Survey<'e> {
     handled: HashMap<LetterKey, Vec<(u64, Timestamp, &'e HandledLetter)>>,
     /// Handled letters that may still be in the queue, and whose entry has not been observed.
     unobserved: BTreeMap<LetterKey, &'e HandledLetter>,
+    /// Letters that the earlier index had outside the queue, and whose entry has not been observed.
+    unobserved_in_archive: BTreeSet<LetterKey>,
     /// By the id of a redriven copy, the id of the letter that it was made from.
     originals: HashMap<LetterKey, &'e str>,
     /// The copies that are in the archive, and so came back.
@@ -48,6 +50,7 @@ impl<'e> Survey<'e> {
             reindex,
             handled: HashMap::new(),
             unobserved: BTreeMap::new(),
+            unobserved_in_archive: earlier.not_queued().map(|(key, _)| key).collect(),
             originals: HashMap::new(),
             returns: BTreeSet::new(),
             candidates: HashMap::new(),
@@ -78,6 +81,7 @@ impl<'e> Survey<'e> {
     pub fn observe(&mut self, entry: &IndexEntry) {
         let key = entry.key();
         self.unobserved.remove(&key);
+        self.unobserved_in_archive.remove(&key);
         if self.originals.contains_key(&key) {
             self.returns.insert(key);
         }
@@ -88,15 +92,20 @@ impl<'e> Survey<'e> {
         }
     }
 
-    /// Entries for the handled letters that have lost their segment and may still be in the queue.
-    /// Without one, such a letter would be taken for new and could be sent again.
-    pub fn missing_entries(&self) -> Vec<IndexEntry> {
+    /// Entries for letters that have lost their segment. Without one, a handled letter that is still
+    /// in the queue could be sent again, and the loss of a drained one would go unsaid. An open
+    /// letter in the queue needs none, since it is archived anew.
+    pub fn missing_entries(&self, earlier: &EarlierState) -> Vec<IndexEntry> {
         let entry = |letter: &&HandledLetter| {
             // Version 1 did not record the segment, and any name that is not there will do.
             let segment = letter.segment.clone().unwrap_or_else(|| keys::day(letter.sent_at));
             IndexEntry::new(&letter.message_id, segment, letter.incident, letter.sent_at)
         };
-        self.unobserved.values().map(entry).collect()
+        let mut entries: Vec<_> = self.unobserved.values().map(entry).collect();
+        let lost = earlier.not_queued().filter(|(key, _)| self.unobserved_in_archive.contains(key));
+        entries.extend(lost.map(|(_, entry)| entry.clone()));
+        entries.sort_by(|a, b| (&a.segment, &a.message_id).cmp(&(&b.segment, &b.message_id)));
+        entries
     }
 
     /// The entry as it should be.

@@ -9,7 +9,7 @@ use super::{
     Incident, LastSweep, LedgerDocument, PageNumber, PageSummary, Profile, Reindex, ReindexKind,
     Shortfall,
 };
-use crate::{DAY, HOUR, IncidentId, Mode, Moment, QueueArn, diagnosis::Fingerprint};
+use crate::{DAY, HOUR, IncidentId, Moment, QueueArn, diagnosis::Fingerprint};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Counts {
@@ -117,11 +117,6 @@ impl Counts {
         // A FIFO letter's 14 days start again when it is dead-lettered.
         let days = if self.queue_arn.name().is_fifo() { 29 } else { 15 };
         now.plus(DAY * -days)
-    }
-
-    /// How the queue has been swept, as far as is known.
-    pub fn last_mode(&self) -> Mode {
-        self.last_sweep.as_ref().map(|last| last.mode).unwrap_or_default()
     }
 
     /// Letters in the queue that no sweep has reached.

@@ -34,6 +34,7 @@ impl Reindex {
 pub enum ReindexKind {
     /// From version 1, which has its incidents and has forgotten most letters.
     Migration { drained: DrainedByDay, last_mode: Mode },
-    /// Incidents are counted again. A letter that no page has is read as `mode` would leave it.
-    Rebuild { mode: Mode },
+    /// Incidents are counted again. `mode` is a person's word on whether the letters that the
+    /// index cannot vouch for were kept or drained. Without it, none is taken for drained.
+    Rebuild { mode: Option<Mode> },
 }

@@ -14,7 +14,7 @@ impl LedgerWriter {
     /// An empty ledger in place of `old`, to be filled from the segments and from these pages.
     pub fn for_rebuild(
         old: &Counts,
-        mode: Mode,
+        mode: Option<Mode>,
         seen_pages: Vec<String>,
         index_pages: Vec<String>,
     ) -> Self {
