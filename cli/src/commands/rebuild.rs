@@ -43,8 +43,9 @@ impl Rebuild {
         if !self.yes {
             output::ask(&format!("Replace the counts of {queue} with new ones from the archive?"))?;
         }
+        let mode = self.mode.flatten();
         let Rebuilt { letters, incidents, assumed_statuses, losses } =
-            operator.rebuild(&queue, self.mode.flatten()).await?;
+            operator.rebuild(&queue, mode).await?;
         let losses: Vec<_> = losses.iter().map(ToString::to_string).collect();
         if context.json {
             output::json(&json!({
@@ -61,7 +62,7 @@ impl Rebuild {
                 "Counted {letters} in {incidents}. The next sweep finds out which are still in the queue."
             ))?;
         }
-        if assumed_statuses > 0 && self.mode.is_none() {
+        if assumed_statuses > 0 && mode.is_none() {
             output::say(&format!(
                 "The index has no record of what became of {}. If they were drained and should be \
                  open, run this again with --mode drain.",
