@@ -13,7 +13,7 @@ use dlo_model::{
 };
 use dlo_runtime::aws::AwsError;
 use flate2::bufread::MultiGzDecoder;
-use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesOrdered};
+use futures::future::join_all;
 use jiff::Timestamp;
 
 use crate::{Object, Store, StoreError, codec::decode_line};
@@ -43,14 +43,14 @@ impl fmt::Display for Loss {
     }
 }
 
-type Download = BoxFuture<'static, (SegmentName, Result<Option<Object>, AwsError>)>;
+type Download = (SegmentName, Result<Option<Object>, AwsError>);
 
 /// The archive may hold a letter twice. [`crate::LetterReader`] gives each once.
 pub struct SegmentReader {
     store: Store,
     queue: QueueName,
     waiting: VecDeque<SegmentName>,
-    downloads: FuturesOrdered<Download>,
+    downloads: VecDeque<Download>,
     open: Option<OpenSegment>,
     line: Vec<u8>,
     pub losses: Vec<Loss>,
@@ -98,7 +98,7 @@ impl Store {
             store: self.clone(),
             queue: queue.clone(),
             waiting: names.into_iter().collect(),
-            downloads: FuturesOrdered::new(),
+            downloads: VecDeque::new(),
             open: None,
             line: Vec::new(),
             losses: Vec::new(),
@@ -113,8 +113,10 @@ impl SegmentReader {
             if let Some(found) = self.next_in_open_segment()? {
                 return Ok(Some(found));
             }
-            self.start_downloads();
-            let Some((name, object)) = self.downloads.next().await else { return Ok(None) };
+            if self.downloads.is_empty() {
+                self.download_more().await;
+            }
+            let Some((name, object)) = self.downloads.pop_front() else { return Ok(None) };
             let key = keys::segment(&self.queue, &name);
             match object? {
                 Some(object) => {
@@ -135,13 +137,13 @@ impl SegmentReader {
         Ok(self.losses)
     }
 
-    fn start_downloads(&mut self) {
-        while self.downloads.len() < SEGMENTS_READ_AT_ONCE
-            && let Some(name) = self.waiting.pop_front()
-        {
-            let (objects, key) = (self.store.objects.clone(), keys::segment(&self.queue, &name));
-            self.downloads.push_back(async move { (name, objects.get(&key).await) }.boxed());
-        }
+    /// It waits for all of them. A caller can take minutes over one segment, and a download that
+    /// was left unfinished meanwhile would time out.
+    async fn download_more(&mut self) {
+        let next = self.waiting.iter().take(SEGMENTS_READ_AT_ONCE);
+        let keys: Vec<_> = next.map(|name| keys::segment(&self.queue, name)).collect();
+        let objects = join_all(keys.iter().map(|key| self.store.objects.get(key))).await;
+        self.downloads.extend(self.waiting.drain(..keys.len()).zip(objects));
     }
 
     fn next_in_open_segment(
