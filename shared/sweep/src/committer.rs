@@ -130,13 +130,15 @@ impl Committer {
         Ok(())
     }
 
-    async fn prune(&self, writer: &LedgerWriter) {
+    /// Deletes the objects that `writer` does not need. All its changes must be committed.
+    pub async fn prune(&mut self, writer: &LedgerWriter) {
         let counts = &writer.counts;
         let mut needed = counts.objects(writer.pages());
         needed.extend(counts.reindex_sources());
         let (queue, unused) = (counts.queue_arn.name(), self.objects.difference(&needed));
-        if let Err(error) = self.store.delete_ledger_objects(queue, unused).await {
-            warn!(%queue, %error, "left unused objects in the ledger");
+        match self.store.delete_ledger_objects(queue, unused).await {
+            Ok(()) => self.objects.retain(|object| needed.contains(object)),
+            Err(error) => warn!(%queue, %error, "left unused objects in the ledger"),
         }
     }
 }

@@ -126,6 +126,8 @@ impl QueueLock {
         self.ledger.writer.finish_reindex(&journal, recount, now);
         self.ledger.earlier = EarlierState::default();
         self.commit().await?;
+        // A run that died just after its turn would leave the old pages until the next is due.
+        self.committer.prune(&self.ledger.writer).await;
         let assumed_statuses = self.counts().assumed_statuses;
         info!(queue = %self.ledger.queue(), assumed_statuses, "finished the index");
         Ok(lost_segments)
