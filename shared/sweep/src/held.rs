@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use dlo_model::{Depth, LetterKey};
+use dlo_model::{Depth, LetterKey, Mode};
 use dlo_queue::{Queue, Receipt};
 use dlo_runtime::{Run, aws::AwsError};
 use tokio::time::Instant;
@@ -46,9 +46,13 @@ pub struct Deletion {
 }
 
 impl HeldLetters {
-    pub fn new(queue: Queue, depth: Depth, run: Run) -> Self {
+    pub fn new(queue: Queue, depth: Depth, mode: Mode, run: Run) -> Self {
         let for_depth = Duration::from_secs(depth.total() / LETTERS_PER_SECOND_HIDDEN);
-        let hiding = (SHORTEST_HIDING + for_depth).min(LONGEST_HIDING);
+        let hiding = match mode {
+            Mode::Keep => (SHORTEST_HIDING + for_depth).min(LONGEST_HIDING),
+            // Nobody waits to see these, and a large reply can wait long to be read.
+            Mode::Drain => LONGEST_HIDING,
+        };
         Self { queue, letters: Arc::default(), hiding_again: Arc::default(), hiding, run }
     }
 

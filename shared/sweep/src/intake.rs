@@ -51,7 +51,7 @@ impl Intake {
     ) -> Self {
         let copies = if mode == Mode::Drain { Copies::Checked } else { Copies::Trusted };
         Self {
-            held: HeldLetters::new(queue.clone(), facts.depth, run),
+            held: HeldLetters::new(queue.clone(), facts.depth, mode, run),
             depth: facts.depth,
             archiving: Archiving::new(mode, copies, run),
             concurrency: ReceiveConcurrency::default(),
