@@ -44,11 +44,16 @@ impl Letters {
 
         let (mut out, mut left) =
             (BufWriter::new(output::Stdout), self.limit.unwrap_or(usize::MAX));
+        let mut is_first = true;
         while left > 0
             && !output::Stdout::is_closed()
             && let Some(letter) = letters.next().await?
         {
             output::write_json(&mut out, &letter)?;
+            // Only a write shows that the reader has gone, and the buffer may be long in filling.
+            if std::mem::take(&mut is_first) {
+                out.flush()?;
+            }
             left -= 1;
         }
         out.flush()?;
