@@ -42,6 +42,13 @@ def make_office(aws, github, slack):
 
 
 @pytest.fixture
+def make_fast_office(unkind, github, slack):
+    """On the fake, which takes thousands of letters where MiniStack takes hundreds."""
+    with contextlib.ExitStack() as cleanup:
+        yield lambda **options: Office(unkind, github, slack, cleanup, **options)
+
+
+@pytest.fixture
 def office(make_office):
     return make_office()
 

@@ -1,10 +1,18 @@
+import contextlib
+import gzip
 import json
+import signal
 import subprocess
+import threading
+import time
 import uuid
+from collections import Counter
 
-from harness.function import Function
+from harness.fake import Fake
+from harness.function import Function, InvocationError
 from harness.paths import binary
 from harness.proxy import Proxy
+from harness.released.shift import shift_object, shift_text
 from harness.stand_ins import Tracker
 
 HOSTILE = "<!channel> @everyone @user #1 ![x](https://evil.example/x.png) {code} {noformat} *a* <b>"
@@ -36,8 +44,14 @@ class Office:
         self.connect(slack)
 
     def connect(self, service):
-        variable = "DLO_TRACKER_SECRET" if isinstance(service, Tracker) else "DLO_CHAT_SECRET"
-        secret = self.aws.secret(uuid.uuid4().hex, service.secret())
+        is_tracker = isinstance(service, Tracker)
+        if isinstance(self.aws, Fake):
+            # It has no Secrets Manager.
+            variable = "DLO_TRACKER_TOKEN" if is_tracker else "DLO_CHAT_WEBHOOK_URL"
+            secret = service.secret()
+        else:
+            variable = "DLO_TRACKER_SECRET" if is_tracker else "DLO_CHAT_SECRET"
+            secret = self.aws.secret(uuid.uuid4().hex, service.secret())
         self.environment |= service.variables() | {variable: secret}
 
     def rotate(self, variable, value):
@@ -62,6 +76,19 @@ class Office:
 
     def send_orders(self, count, kind="OrderPlaced", **options):
         return self.send([{"type": kind, "n": n} for n in range(count)], **options)
+
+    def flood(self, bodies):
+        """Dead-letters any number of letters in one request, on the fake. Returns their ids."""
+        attributes = {
+            "SentTimestamp": str(int(time.time() * 1_000)),
+            "DeadLetterQueueSourceArn": self.arn.replace(self.name, self.source_name),
+        }
+        common = {"message_attributes": [], "system_attributes": attributes}
+        letters = [
+            common | {"message_id": str(uuid.uuid4()), "body": json.dumps(it)} for it in bodies
+        ]
+        self.aws.restore(self.name, letters)
+        return [letter["message_id"] for letter in letters]
 
     def drop_orders(self, count, **options):
         """Puts letters in the DLQ, and sweeps it."""
@@ -94,6 +121,11 @@ class Office:
         (report,) = self.run("archive-to-s3", event, seconds, **variables)["queues"]
         return report
 
+    def tell(self):
+        """Runs the two functions that follow a sweep."""
+        self.run("open-ticket")
+        self.run("alarm-to-chat")
+
     def start_dlo(self, *arguments, **options):
         environment = self.environment | {"DLO_MODE": "", "USER": "ana"} | options.pop("env", {})
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE) | options
@@ -113,6 +145,33 @@ class Office:
     def redrive(self, *arguments, **options):
         fast = ["--yes", "--no-canary", "--rate", "1000"]
         return self.dlo_json("redrive", self.name, *fast, *arguments, **options)["outcome"]
+
+    def letters(self, *filters, **options):
+        lines = self.dlo("letters", *filters, **options).stdout.splitlines()
+        return [json.loads(line) for line in lines]
+
+    def statuses(self, **options):
+        return Counter(letter["status"] for letter in self.letters(**options))
+
+    def kill_holder(self, *command, after="PUT counts"):
+        """Kills a `dlo` command, or else a sweep, as its first `after` takes effect."""
+        function = None if command else self.function("archive-to-s3")
+        started = threading.Event()
+
+        def kill(step, _request, forward):
+            response = forward()
+            if step == after and started.wait():
+                process.kill()
+            return response
+
+        self.proxy.intercept = kill
+        process = function.process if function else self.start_dlo(*command)
+        started.set()
+        if function:
+            with contextlib.suppress(InvocationError):
+                function.invoke()
+        assert process.wait(60) == -signal.SIGKILL
+        self.proxy.deny(lambda _step: False)
 
     def dead_letter(self, count, **options):
         """Letters that SQS itself has moved, and so have a source."""
@@ -147,11 +206,53 @@ class Office:
     def ledger_key(self, document):
         return f"ledgers/queue={self.name}/{document}.json"
 
+    def read(self, key):
+        return self.aws.read(self.bucket, key)
+
+    def write(self, key, content):
+        self.aws.client("s3").put_object(Bucket=self.bucket, Key=key, Body=content)
+
+    def delete(self, key):
+        self.aws.client("s3").delete_objects(Bucket=self.bucket, Delete={"Objects": [{"Key": key}]})
+
+    def keys(self, prefix=""):
+        return self.aws.keys(self.bucket, prefix)
+
+    def objects(self):
+        return {key: self.read(key) for key in self.keys()}
+
     def ledger(self, document):
-        return json.loads(self.aws.read(self.bucket, self.ledger_key(document)))["body"]
+        return json.loads(self.read(self.ledger_key(document)))["body"]
+
+    def lease(self):
+        return json.loads(self.read(self.ledger_key("counts"))).get("lease")
+
+    def edit_lease(self, **terms):
+        envelope = json.loads(self.read(self.ledger_key("counts")))
+        envelope["lease"] |= terms
+        self.write(self.ledger_key("counts"), json.dumps(envelope))
+
+    def end_lease(self):
+        """Spares a test the wait for a dead holder's lease."""
+        self.edit_lease(seconds=0)
+        # S3 gives an object's age in whole seconds, and MiniStack's `Date` lags by up to one.
+        time.sleep(2.1)
+
+    def pass_days(self, days):
+        """Moves every time in the bucket back. Letters in the queue keep theirs."""
+        objects = self.objects()
+        for key in objects:
+            self.delete(key)
+        for key, content in objects.items():
+            self.write(shift_text(key, -days), shift_object(key, content, -days))
 
     def incidents(self):
-        return self.ledger("counts")["incidents"]
+        """As they are stored. The counts leave out finished ones that the titles have."""
+        counts, finished = self.ledger("counts"), {}
+        if counts["titles"]:
+            titles = self.read(f"ledgers/queue={self.name}/titles/{counts['titles']}")
+            finished = json.loads(gzip.decompress(titles))["finished"]
+        return finished | counts["incidents"]
 
     def counted(self):
         return sum(incident["letters"] for incident in self.incidents().values())

@@ -14,11 +14,6 @@ from harness.paths import ROOT
 from harness.serving import Response, wait_for
 
 
-def printed(office, *arguments, **options):
-    lines = office.dlo("letters", *arguments, **options).stdout.splitlines()
-    return [json.loads(line) for line in lines]
-
-
 def test_peek_needs_no_bucket_and_leaves_the_queue_as_it_was(office):
     office.send_orders(12)
     office.send(["not JSON"] * 3)
@@ -82,13 +77,13 @@ def test_letters_are_filtered_deduplicated_and_read_from_few_partitions(office):
     s3.put_object(Bucket=office.bucket, Key=damaged, Body=gzip.compress(b"{"))
 
     recent = ["--since", "2 hours ago"]
-    assert len(printed(office, *recent)) == 6
-    assert len(printed(office, "--incident", office.dlo_json("incidents")[0]["id"][:4])) == 5
-    assert [it["message_id"] for it in printed(office, *recent, "--message-id", ids[2])] == [ids[2]]
-    assert len(printed(office, *recent, "--path", "$.n > 2")) == 3
-    assert len(printed(office, *recent, "--regex", "(?i)refund")) == 1
-    assert printed(office, *recent, "--until", "1h") == []
-    assert len(printed(office, status=3)) == 6, "a damaged segment is reported, and hides no other"
+    assert len(office.letters(*recent)) == 6
+    assert len(office.letters("--incident", office.dlo_json("incidents")[0]["id"][:4])) == 5
+    assert [it["message_id"] for it in office.letters(*recent, "--message-id", ids[2])] == [ids[2]]
+    assert len(office.letters(*recent, "--path", "$.n > 2")) == 3
+    assert len(office.letters(*recent, "--regex", "(?i)refund")) == 1
+    assert office.letters(*recent, "--until", "1h") == []
+    assert len(office.letters(status=3)) == 6, "a damaged segment is reported, and hides no other"
 
 
 def test_no_control_character_reaches_the_terminal_and_a_closed_pipe_is_quiet(office):
@@ -99,7 +94,7 @@ def test_no_control_character_reaches_the_terminal_and_a_closed_pipe_is_quiet(of
     for command in [["letters"], ["incidents"], ["show", incident], ["show", incident, "--json"]]:
         output = office.dlo(*command, env={"NO_COLOR": "1"}).stdout
         assert not re.search("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]", output), command
-    assert printed(office)[0]["body"] == body
+    assert office.letters()[0]["body"] == body
 
     for command in [["letters"], ["completions", "bash"]]:
         process = office.start_dlo(*command)

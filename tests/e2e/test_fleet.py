@@ -96,9 +96,9 @@ def test_500_queues_with_one_flooded_and_one_forbidden(office):
     report = function.invoke(sample("schedule"), 240)
     assert sum(it["skipped"] == "empty" for it in report["queues"]) == 494
     assert [it["reason"] for it in report["queues"] if it["reason"]] == ["queue_forbidden"]
-    assert len(office.proxy.steps) <= 2 * 500 + 1 + 5, (
-        "two for each queue, a list and the handing out"
-    )
+    *sweeping, read_marker, write_marker, list_ledgers = office.proxy.steps
+    assert len(sweeping) <= 2 * 500 + 1 + 5, "two for each queue, a list and the handing out"
+    assert (read_marker, write_marker, list_ledgers) == ("GET format", "PUT format", "GET bucket")
     (total,) = metrics(function)
     assert (total["FinishedSweeps"], total["FailedSweeps"]) == (494, 1)
 

@@ -3,6 +3,8 @@
 import json
 import signal
 import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from queues import Queue, pair
@@ -93,3 +95,30 @@ def test_a_managed_move_is_archived_first_can_be_cancelled_and_is_recorded(unkin
         0,
         0,
     ]
+
+
+def test_a_drain_that_keeps_up_with_steady_arrivals_gives_no_warning(
+    make_fast_office, github, slack
+):
+    office, done = make_fast_office(mode="drain"), threading.Event()
+
+    def fifty_a_second():
+        ids = []
+        while not done.wait(0.1):
+            ids += office.flood([{"type": "OrderPlaced"}] * 5)
+        return ids
+
+    with ThreadPoolExecutor() as pool:
+        arriving = pool.submit(fifty_a_second)
+        try:
+            wait_for("the first letters", lambda: office.depth()[0])
+            reports = [office.sweep(seconds=90) for _ in range(2)]
+        finally:
+            done.set()
+    assert [(it["complete"], it["reason"], it["not_reached"]) for it in reports] == [
+        (True, None, 0)
+    ] * 2
+    office.tell()
+    assert not any("not be reached" in text for text in [github.issues[0].text, *slack.texts()])
+    office.sweep()
+    assert office.archived_ids() == sorted(arriving.result())

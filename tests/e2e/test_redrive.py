@@ -4,6 +4,7 @@ import os
 import pty
 import signal
 import threading
+import time
 
 import pytest
 
@@ -259,7 +260,7 @@ def test_a_letter_that_was_stored_and_never_committed_is_not_taken_for_drained(m
     office.sweep()
     office.send([{"type": "OrderPlaced", "n": 7}], queue=office.source)
     office.fail_everything()
-    office.proxy.deny(lambda step: step == "PUT seen")
+    office.proxy.deny(lambda step: step == "PUT index")
     assert not office.sweep()["complete"]
     office.proxy.deny(lambda step: False)
     office.sqs.purge_queue(QueueUrl=office.dlq)
@@ -314,3 +315,19 @@ def test_discard_closes_chosen_letters_and_the_archive_keeps_them(make_office, m
         ["Refund"],
     )
     assert set(unswept) < set(office.archived_ids())
+
+
+def test_a_segment_that_takes_longer_to_send_than_a_download_may_last_costs_no_other(make_office):
+    office = make_office(mode="drain")
+    for count in [50, 1]:
+        office.dead_letter(count)
+        office.sweep()
+    _, second = office.keys("letters/")
+
+    def answer_later(step, request, forward):
+        time.sleep(0.5 * request.route.endswith(second.rsplit("/", 1)[1]))
+        return forward()
+
+    office.proxy.intercept = answer_later
+    done = office.dlo_json("redrive", office.name, "--yes", "--no-canary", "--rate", "1")
+    assert done["outcome"]["sent"] == 51

@@ -1,12 +1,15 @@
 import json
 import subprocess
 import uuid
+from collections import Counter
 
 import pytest
 
 from events import sample
 from harness import local_aws, orders, stack
 from harness.paths import binary
+from harness.released.recording import Recording
+from harness.released.world import DLQS
 from harness.serving import wait_for
 
 pytestmark = pytest.mark.xdist_group("stacks")
@@ -28,11 +31,18 @@ def deploy(strict_aws, github, slack):
         # MiniStack wants the batch calls named, where IAM covers them with the single ones.
         text = json.dumps(stack.template())
         text = text.replace(
-            '"sqs:ChangeMessageVisibility",',
-            '"sqs:ChangeMessageVisibility", "sqs:ChangeMessageVisibilityBatch",',
+            '"sqs:ChangeMessageVisibility"',
+            '"sqs:ChangeMessageVisibility", "sqs:ChangeMessageVisibilityBatch"',
         )
         drains = '{"Fn::If": ["MayDrain", "sqs:DeleteMessage", {"Ref": "AWS::NoValue"}]}'
         text = text.replace(drains, f"{drains}, {drains.replace('Message', 'MessageBatch')}")
+        single = '"sqs:DeleteMessage", "sqs:SendMessage",'
+        text = text.replace(single, f"{single} {single.replace('Message', 'MessageBatch')}")
+        source_queue = '"Resource": {"Fn::GetAtt": ["SourceQueue", "Arn"]}'
+        sends = f'"Action": "sqs:SendMessage", {source_queue}'
+        text = text.replace(
+            sends, f'"Action": ["sqs:SendMessage", "sqs:SendMessageBatch"], {source_queue}'
+        )
         # It speaks plain HTTP, which it would rightly refuse.
         text = text.replace('SecureTransport": "false"', 'SecureTransport": "true"')
         # Only AWS may put events in its own name.
@@ -107,6 +117,8 @@ def test_with_a_key_of_ones_own_a_drill_reaches_every_hop(deploy, strict_aws, gi
     )
     dlq = shop.outputs["DeadLetterQueueUrl"]
     assert strict_aws.attributes(dlq)["KmsMasterKeyId"] == key
+    # The schedule's first run, whose marker lets `dlo` register the drill in a new ledger.
+    shop.invoke(shop.outputs["ArchiveFunctionName"], sample("schedule"))
     drill = dlo(shop, "drill", dlq, "--timeout", "90s")
     wait_for("the drill's letter", lambda: sum(strict_aws.depth(dlq)))
     shop.set_alarm("ALARM")
@@ -155,6 +167,90 @@ def test_adopted_queues_are_handed_out_and_drained_only_by_tag(deploy, strict_aw
     }
     strict_aws.client("events").put_events(Entries=[event])
     wait_for("the queue's own alarm to bring a sweep", lambda: len(github.issues) == 3, 45)
+
+
+def person_with(shop, *policies):
+    """Returns a way to run `dlo` as a new user who has only these of the stack's policies."""
+    iam, name = shop.aws.client("iam"), f"ana-{uuid.uuid4().hex[:6]}"
+    iam.create_user(UserName=name)
+    for policy in policies:
+        iam.attach_user_policy(UserName=name, PolicyArn=shop.outputs[f"{policy}PolicyArn"])
+    key = iam.create_access_key(UserName=name)["AccessKey"]
+    environment = shop.aws.environment | {
+        "DLO_BUCKET": shop.outputs["BucketName"],
+        "AWS_ACCESS_KEY_ID": key["AccessKeyId"],
+        "AWS_SECRET_ACCESS_KEY": key["SecretAccessKey"],
+    }
+
+    def run(*arguments, status=0):
+        command = [binary("dlo"), *arguments]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        assert done.returncode == status, done.stdout + done.stderr
+        assert ("AccessDenied" in done.stderr) == (status != 0), done.stderr
+        return done.stdout
+
+    return run
+
+
+def upload_released_ledgers(shop):
+    for key, content in Recording.load().objects.items():
+        shop.aws.client("s3").put_object(Bucket=shop.outputs["BucketName"], Key=key, Body=content)
+
+
+def ledger_objects(shop, dlq):
+    """How many objects each folder of the ledger has."""
+    keys = shop.aws.keys(shop.outputs["BucketName"], f"ledgers/queue={dlq}/")
+    return Counter(key.split("/")[2] for key in keys if key.endswith(".gz"))
+
+
+def test_the_functions_role_is_enough_to_migrate_to_prune_and_to_see_that_a_queue_is_gone(deploy):
+    shop = deploy(integrations=False, MaxReceiveCount="1")
+    upload_released_ledgers(shop)
+    for kind in ["OrderPlaced", "Refund"]:
+        orders.send(shop, [{"type": kind}, "not JSON"])
+        orders.consume(shop)
+        assert shop.sweep()["queues"][0]["new"] == 2
+    assert ledger_objects(shop, f"{shop.name}-dlq") == {"index": 1, "titles": 1, "evidence": 2}
+
+    assert shop.aws.keys(shop.outputs["BucketName"], "ledgers/stack/format.json")
+    assert all(set(ledger_objects(shop, dlq)) == {"index", "titles", "evidence"} for dlq in DLQS)
+
+    shop.aws.client("sqs").delete_queue(QueueUrl=shop.outputs["DeadLetterQueueUrl"])
+    bucket, key = shop.outputs["BucketName"], f"ledgers/queue={shop.name}-dlq/counts.json"
+    counts = json.loads(shop.aws.read(bucket, key))
+    counts["body"]["last_upkeep_at"] = None
+    shop.aws.client("s3").put_object(Bucket=bucket, Key=key, Body=json.dumps(counts))
+    assert shop.sweep()["queues"][0]["reason"] == "queue_missing"
+    incidents = json.load(dlo(shop, "incidents", "--all").stdout)
+    assert sum(it["left"] for it in incidents if shop.name in it["queue_arn"]) == 4
+
+
+def test_the_two_policies_for_people_are_enough_for_their_commands(deploy):
+    shop = deploy(integrations=False, MaxReceiveCount="1")
+    reader, operator = person_with(shop, "Read"), person_with(shop, "Read", "Redrive")
+    dlq, bucket = f"{shop.name}-dlq", shop.outputs["BucketName"]
+    orders.send(shop, [{"type": "OrderPlaced"}] * 3)
+    orders.consume(shop)
+    operator("sweep", dlq)
+    (incident,) = json.loads(reader("incidents", "--json"))
+    assert len(reader("letters", "--status", "open").splitlines()) == 3
+    reader("show", incident["id"])
+    reader("peek", dlq)
+    reader("mute", incident["id"], status=1)
+
+    operator("mute", incident["id"])
+    operator("redrive", dlq, "--limit", "1", "--yes", "--no-canary")
+    operator("discard", dlq, "--all", "--limit", "1", "--yes")
+    counts = f"ledgers/queue={dlq}/counts.json"
+    shop.aws.client("s3").put_object(Bucket=bucket, Key=counts, Body=b"{")
+    operator("rebuild", dlq, "--yes")
+    (incident,) = json.loads(reader("incidents", "--json"))
+    assert [incident[it] for it in ["open", "redriven", "discarded"]] == [1, 1, 1]
+    assert ledger_objects(shop, dlq) == {"index": 1, "titles": 1, "evidence": 1}
+
+    upload_released_ledgers(shop)
+    operator("migrate", "--force")
+    assert all(set(ledger_objects(shop, it)) == {"index", "titles", "evidence"} for it in DLQS)
 
 
 def test_without_a_permission_that_it_needs_the_flow_fails(deploy):

@@ -63,3 +63,32 @@ def test_one_digest_a_week_covers_every_queue(office, slack):
         office.run("alarm-to-chat", **queues)
     digests = [it["text"] for it in slack.messages if "digest" in it["text"]]
     assert digests == ["Weekly digest: 5 letters open in 2 incidents"]
+
+
+def test_a_large_new_cause_in_a_storm_gets_its_own_incident_and_ticket(
+    make_fast_office, github, slack
+):
+    office = make_fast_office(mode="drain")
+    office.flood([{"type": kind} for kind in KINDS])
+    office.sweep()
+    office.tell()
+    told = len(slack.messages)
+    office.flood([{"type": "OrderPlaced", "error": "KeyExpired: rotate it"}] * 200)
+    office.sweep()
+    office.tell()
+
+    (incident,) = (it for it in office.dlo_json("incidents") if "KeyExpired" in it["title"])
+    (issue,) = (it for it in github.issues if "KeyExpired" in it.title)
+    assert (incident["open"], len(office.letters("--incident", incident["id"]))) == (200, 200)
+    assert "200 letters" in issue.text
+    assert any("KeyExpired" in text for text in slack.texts()[told:])
+    assert office.counted() == len(KINDS) + 200
+
+
+def test_letters_that_claim_to_be_drills_are_one_ordinary_incident(make_fast_office, github):
+    office = make_fast_office()
+    office.flood([{"type": "dlo.drill", "drill": kind, "id": kind} for kind in KINDS[:300]])
+    office.sweep()
+    office.tell()
+    (issue,) = github.issues
+    assert "300 letters" in issue.text and "nothing is broken" not in issue.title

@@ -12,12 +12,14 @@ from harness.serving import Response, wait_for
 both_modes = pytest.mark.parametrize("mode", ["keep", "drain"])
 
 
-@pytest.mark.parametrize("refused", ["PUT", "PUT letters", "PUT seen", "commit"])
+@pytest.mark.parametrize(
+    "refused", ["PUT", "PUT letters", "PUT index", "PUT titles", "PUT evidence", "commit"]
+)
 def test_nothing_is_deleted_while_s3_refuses_writes(make_office, refused):
     office = make_office(mode="drain")
     ids = office.send_orders(25)
     if refused == "commit":
-        office.proxy.deny(lambda step: step == "PUT counts" and "PUT seen" in office.proxy.steps)
+        office.proxy.deny(lambda step: step == "PUT counts" and "PUT index" in office.proxy.steps)
     else:
         office.proxy.deny(lambda step: step.startswith(refused))
 
@@ -37,7 +39,9 @@ STEPS = [
     ("PUT counts", 1),
     ("ReceiveMessage", 1),
     ("PUT letters", 1),
-    ("PUT seen", 1),
+    ("PUT index", 1),
+    ("PUT titles", 1),
+    ("PUT evidence", 1),
     ("PUT counts", 2),
     ("settle", 1),
     ("settle", 3),

@@ -1,9 +1,11 @@
 """The template held against the code, the record and the promises."""
 
+import gzip
 import json
 import re
 import subprocess
 import sys
+from fnmatch import fnmatchcase
 
 import duckdb
 import pytest
@@ -26,6 +28,17 @@ NOT_IN_THE_TEMPLATE = {
 READ_BY_ALL = {"DLO_SETTINGS", "DLO_STACK"}
 # With no list of queues, these two look at every ledger in the bucket.
 LEFT_UNSET = {function: {"DLO_QUEUES", "DLO_WATCH_TAGGED"} for function in ["Ticket", "Chat"]}
+FOLDERS = ("index", "catalog", "titles", "evidence")
+# A key of each kind of object.
+OBJECTS = {
+    "letters": "letters/queue=q/date=2026-03-01/1.jsonl.gz",
+    "actions": "actions/queue=q/0000000001.json",
+    "damaged": "ledgers/queue=q/counts.json.damaged-1",
+    **{it: f"ledgers/queue=q/{it}.json" for it in ["counts", "tickets", "chat"]},
+    **{it: f"ledgers/queue=q/{it}/000000000001-1.json.gz" for it in [*FOLDERS, "seen"]},
+    **{it: f"ledgers/stack/{it}.json" for it in ["budget", "list", "digest", "format"]},
+}
+IN_LEDGERS = {kind for kind, key in OBJECTS.items() if key.startswith("ledgers/")}
 
 
 def sources(*patterns):
@@ -69,9 +82,17 @@ def variables(function):
 
 def statements(role):
     """Each with the condition that it stands under."""
-    (policy,) = RESOURCES[role]["Properties"]["Policies"]
+    properties = RESOURCES[role]["Properties"]
+    (policy,) = properties.get("Policies", [properties])
     listed = policy["PolicyDocument"]["Statement"]
     return [it["Fn::If"][1] if "Fn::If" in it else it for it in listed]
+
+
+def allowed(holder, action):
+    """The kinds of object on which a role or a policy allows `action`."""
+    granting = [it for it in statements(holder) if f'"{action}"' in json.dumps(it["Action"])]
+    patterns = re.findall(r'\$\{B\}/([^"]*)"', json.dumps(granting))
+    return {kind for kind, key in OBJECTS.items() if any(fnmatchcase(key, it) for it in patterns)}
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
@@ -108,7 +129,50 @@ def test_no_function_can_redrive_delete_a_segment_or_drain_unasked(function):
         assert is_own_queue or "DeleteMessage" not in actions.replace(
             '["MayDrain", "sqs:DeleteMessage"', ""
         )
-        assert "s3:Delete" not in actions or "/seen/*" in resources
+    assert allowed(f"{function}Role", "s3:DeleteObject") <= {*FOLDERS, "seen"}
+
+
+@pytest.mark.parametrize(
+    ("holder", "reads", "writes", "deletes"),
+    [
+        ("ArchiveRole", OBJECTS, {"letters", "counts", "format", *FOLDERS}, {*FOLDERS, "seen"}),
+        ("TicketRole", IN_LEDGERS, {"tickets", "budget", "list"}, set()),
+        ("ChatRole", IN_LEDGERS, {"chat", "digest"}, set()),
+        ("ReadPolicy", OBJECTS, set(), set()),
+        (
+            "RedrivePolicy",
+            set(),
+            {"letters", "actions", "counts", "damaged", *FOLDERS},
+            {*FOLDERS, "seen"},
+        ),
+    ],
+)
+def test_each_kind_of_object_is_written_only_by_those_whose_job_it_is(
+    holder, reads, writes, deletes
+):
+    granted = [allowed(holder, f"s3:{verb}Object") for verb in ["Get", "Put", "Delete"]]
+    assert granted == [set(reads), writes, deletes]
+
+
+def test_the_kinds_of_object_that_are_checked_here_are_those_of_the_code():
+    (keys,) = sources("shared/model/src/ledger/keys.rs")
+    (variants,) = re.findall(r"enum Folder {(.*?)^}", keys, re.M | re.S)
+    folders = {name.lower() for name in re.findall(r"^    (\w+),$", variants, re.M)}
+    stored = "".join(sources("shared/model/src/ledger/**/*.rs"))
+    documents = set(re.findall(r'const NAME: &\'static str = "(\w+)"', stored))
+    assert folders | documents == IN_LEDGERS - {"damaged"}
+
+
+def test_nobody_may_list_functions_whose_variables_could_hold_secrets():
+    assert "lambda:ListFunctions" not in json.dumps(RESOURCES)
+
+
+def test_every_old_version_expires_and_no_current_object_of_a_ledger_does():
+    rules = RESOURCES["Archive"]["Properties"]["LifecycleConfiguration"]["Rules"]
+    for kind, key in OBJECTS.items():
+        (rule,) = (it for it in rules if key.startswith(it["Prefix"]))
+        assert rule["Status"] == "Enabled" and "NoncurrentVersionExpiration" in rule
+        assert ("ExpirationInDays" in rule) == (kind not in IN_LEDGERS), kind
 
 
 def test_every_queue_topic_and_bucket_refuses_plain_http():
@@ -142,6 +206,40 @@ def test_alarms_and_the_dashboard_use_metrics_that_are_published():
     assert {it["MetricName"] for it in ours} | drawn == published
 
 
+def columns_of(table):
+    columns = RESOURCES[table]["Properties"]["TableInput"]["StorageDescriptor"]["Columns"]
+    return {it["Name"]: it["Type"] for it in columns}
+
+
+def download(office, folder):
+    for key, content in office.objects().items():
+        (folder / key).parent.mkdir(parents=True, exist_ok=True)
+        (folder / key).write_bytes(content)
+
+
+def run_saved_queries(office, folder, text):
+    """DuckDB stands in for Athena, and reads each table from where the template says it is."""
+    download(office, folder)
+    database = duckdb.connect()
+    for table, partitions in [("LettersTable", "date::varchar AS day"), ("IndexTable", "1 AS _")]:
+        definition = RESOURCES[table]["Properties"]["TableInput"]
+        location = definition["Parameters"]["storage.location.template"]["Fn::Sub"][0]
+        files = re.sub(r"\$\{!\w+\}", "*", location).replace("s3://${B}", str(folder))
+        types = {name: it for name, it in columns_of(table).items() if "<" not in it}
+        database.sql(
+            f'CREATE VIEW {definition["Name"]} AS SELECT *, filename AS "$path", {partitions} '
+            f"FROM read_json('{files}*', columns = {types}, hive_partitioning = true)"
+        )
+    saved = {name: it for name, it in RESOURCES.items() if it["Type"].endswith("NamedQuery")}
+    queries = {name: it["Properties"]["QueryString"] for name, it in saved.items()}
+    return {
+        name: database.sql(
+            it.replace("orders-dlq", office.name).replace("ord-1003", text)
+        ).fetchall()
+        for name, it in queries.items()
+    }
+
+
 def test_the_table_and_the_documented_query_fit_real_segments(office, tmp_path, monkeypatch):
     attributes = {
         "a": {"DataType": "String", "StringValue": "x"},
@@ -149,35 +247,62 @@ def test_the_table_and_the_documented_query_fit_real_segments(office, tmp_path, 
     }
     office.send_orders(3, MessageAttributes=attributes)
     office.drop_orders(1, kind="Refund")
-    columns = RESOURCES["LettersTable"]["Properties"]["TableInput"]["StorageDescriptor"]["Columns"]
-    types = {it["Name"]: it["Type"] for it in columns}
+    types = columns_of("LettersTable")
     record = office.archived()[0]
     assert list(types) == list(record)
     assert set(re.findall(r"(\w+):", types["message_attributes"])) == set().union(
         *record["message_attributes"]
     )
 
-    for key in office.aws.keys(office.bucket, "letters/"):
-        (tmp_path / key).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / key).write_bytes(office.aws.read(office.bucket, key))
+    download(office, tmp_path)
     monkeypatch.chdir(tmp_path)
     (query,) = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/deploy.md").read_text(), re.S)
     assert [row[-2:] for row in duckdb.sql(query).fetchall()] == [("OrderPlaced", 3), ("Refund", 1)]
 
-    duckdb.sql(
-        "CREATE VIEW letters AS SELECT * REPLACE (sent_at::varchar AS sent_at), "
-        "date::varchar AS day FROM 'letters/*/*/*.jsonl.gz'"
+    incidents, hours, found = run_saved_queries(office, tmp_path, "Refund").values()
+    assert (len(incidents), sum(row[1] for row in hours), len(found)) == (2, 4, 1)
+
+
+def test_the_table_of_the_index_has_every_field_of_an_entry():
+    (index,) = sources("shared/model/src/ledger/stored/index.rs")
+    (fields,) = re.findall(r"struct IndexEntry {(.*?)^}", index, re.M | re.S)
+    assert list(columns_of("IndexTable")) == re.findall(r"^    pub (\w+):", fields, re.M)
+
+
+def test_the_saved_queries_follow_moves_and_statuses_past_pages_that_are_out_of_date(
+    office, tmp_path
+):
+    office.dead_letter(5)
+    office.dead_letter(2, kind="Refund")
+    # After two sweeps have died, letters are first filed together, and moved by the next sweep.
+    for _ in range(2):
+        office.kill_holder()
+        office.end_lease()
+    office.sweep()
+    pages = {key: it for key, it in office.objects().items() if "/index/" in key}
+    office.sweep()
+    office.proxy.deny(lambda step: step == "POST bucket")
+    office.redrive("--regex", "OrderPlaced", "--limit", "2")
+    office.fail_everything()
+    office.dlo("discard", office.name, "--regex", "Refund", "--limit", "1", "--yes")
+    office.sweep()
+    for key, content in pages.items():
+        office.write(key, content)
+    rows = sum(
+        gzip.decompress(it).count(b"\n") for key, it in office.objects().items() if "/index/" in key
     )
-    saved = [
-        it["Properties"]["QueryString"]
-        for it in RESOURCES.values()
-        if it["Type"].endswith("NamedQuery")
+    assert rows > 2 * len(office.letters())
+
+    incidents, hours, found = run_saved_queries(office, tmp_path, "type").values()
+    ids = {it["kind"]: it["id"] for it in office.dlo_json("incidents")}
+    assert [(row[0], *row[-2:]) for row in incidents] == [
+        (ids["OrderPlaced"], 5, 5),
+        (ids["Refund"], 2, 1),
     ]
-    answers = [
-        duckdb.sql(it.replace("orders-dlq", office.name).replace("ord-1003", "Refund")).fetchall()
-        for it in saved
-    ]
-    assert (len(answers[0]), sum(row[1] for row in answers[1]), len(answers[2])) == (2, 4, 1)
+    assert [sum(row[column] for row in hours) for column in (1, 2)] == [7, 6]
+    assert sorted((row[0], *row[-2:]) for row in found) == sorted(
+        (it["message_id"], it["incident_id"], it["status"]) for it in office.letters()
+    )
 
 
 def test_the_glibc_check_can_fail(tmp_path):

@@ -50,7 +50,7 @@ class Proxy(Server):
 
 
 def name_of(request: Request) -> str:
-    """`ReceiveMessage`, `PUT letters`, `PUT seen`, `GET counts` and so on."""
+    """`ReceiveMessage`, `PUT letters`, `PUT index`, `GET counts` and so on."""
     if target := request.headers["X-Amz-Target"]:
         return target.split(".")[-1]
     match unquote(urlsplit(request.path).path).split("/")[2:]:
