@@ -62,11 +62,12 @@ def test_a_truncated_segment_is_named_and_the_other_letters_are_handled(truncate
     assert len(office.consume()) == (4 if status == "redriven" else 0)
 
 
-def test_a_rebuild_names_a_truncated_segment_and_counts_the_others(truncated):
+def test_a_rebuild_names_a_truncated_segment_and_keeps_its_letters_open(truncated):
     office, key = truncated
     done = office.dlo("rebuild", office.name, "--yes", status=3)
     assert key in done.stdout + done.stderr
-    assert sorted(it["open"] for it in office.dlo_json("incidents")) == [2, 2]
+    assert sorted(it["open"] for it in office.dlo_json("incidents")) == [2, 5]
+    assert office.redrive(status=3)["sent"] == 4
     assert office.sweep()["complete"]
 
 
