@@ -260,6 +260,8 @@ Globals:
         DLO_STACK: !Ref AWS::StackName
         DLO_BUCKET: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]
         DLO_SETTINGS: !Ref Settings
+        # For `dlo`, to tell these functions from older ones before they have first run.
+        LEDGER_VERSION: "2"
 
 Resources:
   # ---- The queue pair

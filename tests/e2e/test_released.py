@@ -309,9 +309,10 @@ def test_a_migration_can_be_killed_after_any_call_to_s3(dlq, watched):
     assert sum(killed) >= 0.8 * calls
 
 
-def deploy_function_for(world, bucket):
+def deploy_function_for(world, bucket, **variables):
     """Has Lambda list one function, whose archive is `bucket`."""
-    function = {"FunctionName": "archive", "Environment": {"Variables": {"DLO_BUCKET": bucket}}}
+    variables["DLO_BUCKET"] = bucket
+    function = {"FunctionName": "archive", "Environment": {"Variables": variables}}
 
     def intercept(_step, request, forward):
         if request.route.rstrip("/") == "/2015-03-31/functions":
@@ -354,6 +355,12 @@ def test_dlo_migrates_once_the_new_function_has_left_its_marker(command):
         deploy_function_for(world, BUCKET)
         world.dlo(*command)
         assert is_migrated(world, ORDERS)
+
+
+def test_dlo_migrates_once_the_new_functions_are_deployed_even_before_they_run(world):
+    deploy_function_for(world, BUCKET, LEDGER_VERSION="2")
+    world.dlo("migrate", ORDERS)
+    assert is_migrated(world, ORDERS)
 
 
 @migrating_commands

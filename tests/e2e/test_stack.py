@@ -117,8 +117,6 @@ def test_with_a_key_of_ones_own_a_drill_reaches_every_hop(deploy, strict_aws, gi
     )
     dlq = shop.outputs["DeadLetterQueueUrl"]
     assert strict_aws.attributes(dlq)["KmsMasterKeyId"] == key
-    # The schedule's first run, whose marker lets `dlo` register the drill in a new ledger.
-    shop.invoke(shop.outputs["ArchiveFunctionName"], sample("schedule"))
     drill = dlo(shop, "drill", dlq, "--timeout", "90s")
     wait_for("the drill's letter", lambda: sum(strict_aws.depth(dlq)))
     shop.set_alarm("ALARM")

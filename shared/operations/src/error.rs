@@ -22,7 +22,7 @@ pub enum OperationError {
     )]
     UnusedBucket(String),
     #[error(
-        "`{function}` uses this bucket, and may be too old to read what this dlo writes. Deploy this release's stack first; its first run, within five minutes, migrates the ledgers"
+        "`{function}` uses this bucket, and is too old to read what this dlo writes. Deploy this release's stack first; its first run, within five minutes, migrates the ledgers"
     )]
     DeployFirst { function: String },
     #[error(

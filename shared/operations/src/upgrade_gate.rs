@@ -40,7 +40,9 @@ pub async fn check_may_write(
         return Ok(());
     }
     let user = match lambda {
-        Some(lambda) => function_using(lambda, store.bucket()).await.map_err(|it| it.to_string()),
+        Some(lambda) => {
+            older_function_using(lambda, store.bucket()).await.map_err(|it| it.to_string())
+        }
         None => Err("Lambda was not asked".to_owned()),
     };
     match user {
@@ -63,8 +65,9 @@ async fn has_older_ledger(store: &Store) -> Result<bool, StoreError> {
     Ok(false)
 }
 
-/// The name of a function of this Region whose archive is `bucket`.
-async fn function_using(
+/// The name of a function of this Region whose archive is `bucket`, unless the template says that
+/// it reads today's ledgers.
+async fn older_function_using(
     lambda: &aws_sdk_lambda::Client,
     bucket: &str,
 ) -> Result<Option<String>, AwsError> {
@@ -74,11 +77,9 @@ async fn function_using(
     while let Some(function) = functions.try_next().await.map_err(AwsError::of(ACTION))? {
         let name = function.function_name.unwrap_or_default();
         let Some(environment) = function.environment else { continue };
-        if environment
-            .variables()
-            .and_then(|it| it.get("DLO_BUCKET"))
-            .is_some_and(|it| it == bucket)
-        {
+        let variable = |name: &str| environment.variables()?.get(name).map(String::as_str);
+        let version = variable("LEDGER_VERSION").and_then(|version| version.parse().ok());
+        if variable("DLO_BUCKET") == Some(bucket) && version < Some(Counts::VERSION) {
             return Ok(Some(name));
         }
         // Lambda leaves out the variables that it may not decrypt for us.
