@@ -101,7 +101,7 @@ impl QueueLock {
         for page in self.ledger.writer.pages().values() {
             let read = self.ledger.store.index_page(self.ledger.queue(), &page.name);
             for entry in until.limit(read).await?? {
-                survey.observe(&entry);
+                survey.observe(&entry, &self.ledger.earlier);
             }
         }
 
@@ -111,8 +111,8 @@ impl QueueLock {
         let lost_segments = drained.map(|entry| entry.segment.clone()).collect();
         if !missing.is_empty() {
             for entry in missing {
-                survey.observe(&entry);
-                self.ledger.writer.insert_uncounted(entry);
+                survey.observe(&entry, &self.ledger.earlier);
+                self.ledger.writer.insert_without_segment(entry);
             }
             self.commit().await?;
         }

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use jiff::Timestamp;
+
 use crate::{
     IncidentId, LetterKey, Mode, Record,
     ledger::{
@@ -13,14 +15,15 @@ use crate::{
 /// Pages are added oldest first, and later ones win.
 #[derive(Default)]
 pub struct EarlierState {
-    seen: HashMap<LetterKey, (IncidentId, SeenState)>,
+    seen: HashMap<LetterKey, (IncidentId, i64, SeenState)>,
     indexed: HashMap<LetterKey, Box<IndexEntry>>,
 }
 
 impl EarlierState {
     pub fn add_seen_page(&mut self, page: SeenPage) {
         let letters = page.letters.into_iter();
-        self.seen.extend(letters.map(|(key, incident, _, state)| (key, (incident, state))));
+        self.seen
+            .extend(letters.map(|(key, incident, sent, state)| (key, (incident, sent, state))));
     }
 
     pub fn add_index_page(&mut self, entries: Vec<IndexEntry>) {
@@ -38,8 +41,17 @@ impl EarlierState {
         entries.filter(|(_, entry)| !entry.may_be_queued())
     }
 
+    /// The letters that version 1 remembers deleting, with their incidents and when they were sent.
+    pub(super) fn seen_deleted(&self) -> impl Iterator<Item = (LetterKey, IncidentId, Timestamp)> {
+        self.seen.iter().filter_map(|(key, (incident, sent, state))| {
+            let sent_at = Timestamp::from_second(*sent).ok()?;
+            matches!(state, SeenState::Deleting | SeenState::Deleted)
+                .then_some((*key, *incident, sent_at))
+        })
+    }
+
     pub(super) fn seen_state(&self, key: LetterKey) -> Option<SeenState> {
-        self.seen.get(&key).map(|(_, state)| *state)
+        self.seen.get(&key).map(|(_, _, state)| *state)
     }
 
     pub(super) fn may_be_queued(&self, key: LetterKey) -> bool {
@@ -66,7 +78,7 @@ impl EarlierState {
         }
         let incident_id = earlier.map_or(record.incident_id, |entry| entry.incident_id);
         let entry = IndexEntry { incident_id, ..IndexEntry::of(record, segment) };
-        if let Some((incident_id, state)) = self.seen.get(&key).copied() {
+        if let Some((incident_id, _, state)) = self.seen.get(&key).copied() {
             let (status, place) = match state {
                 SeenState::Kept => (Status::Open, Place::Queue),
                 SeenState::Deleting => (Status::Open, Place::Deleting),

@@ -74,11 +74,17 @@ impl<'e> Survey<'e> {
                 }
             }
         }
+        // These are counted from the seen pages, since their segments may be lost.
+        for (key, incident, sent_at) in earlier.seen_deleted() {
+            if !survey.handled.contains_key(&key) {
+                *survey.candidates.entry((incident, sent_at.floor(DAY))).or_default() += 1;
+            }
+        }
         survey
     }
 
     /// To be called with every entry, before any is settled.
-    pub fn observe(&mut self, entry: &IndexEntry) {
+    pub fn observe(&mut self, entry: &IndexEntry, earlier: &EarlierState) {
         let key = entry.key();
         self.unobserved.remove(&key);
         self.unobserved_in_archive.remove(&key);
@@ -86,8 +92,8 @@ impl<'e> Survey<'e> {
             self.returns.insert(key);
         }
         let is_old = Some(&entry.segment) <= self.reindex.last_segment.as_ref();
-        if is_old && (entry.is_drained() || is_forgotten(entry)) && !self.handled.contains_key(&key)
-        {
+        let is_accounted_for = earlier.seen_state(key).is_some() || self.handled.contains_key(&key);
+        if is_old && !is_accounted_for && (entry.is_drained() || is_forgotten(entry)) {
             *self.candidates.entry(day_of(entry)).or_default() += 1;
         }
     }

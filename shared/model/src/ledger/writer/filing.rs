@@ -182,6 +182,23 @@ impl LedgerWriter {
         self.admit(id, &record.letter(), diagnosis, record.sent_at, record.archived_at);
     }
 
+    /// Makes sure that an incident includes a letter of which only the entry is left. If nothing
+    /// describes its own incident any more, an open letter goes to the undiagnosed ones.
+    pub(super) fn restore_without_record(&mut self, entry: &mut IndexEntry) {
+        let undiagnosed = Diagnosis::skipped(&self.counts.queue_arn);
+        let is_open = entry.status == Status::Open;
+        if is_open && !self.counts.incidents.contains_key(&entry.incident_id) {
+            entry.incident_id = self.grouping.incident_of(&self.counts, &undiagnosed);
+        }
+        let (id, sent_at) = (entry.incident_id, entry.sent_at);
+        if let Some(incident) = self.counts.incidents.get_mut(&id) {
+            incident.note_arrival(sent_at, sent_at);
+        } else if is_open {
+            let letter = Letter { message_id: entry.message_id.clone(), ..Letter::default() };
+            self.admit(id, &letter, &undiagnosed, sent_at, sent_at);
+        }
+    }
+
     /// The diagnosis that an archived letter had, as far as its record and its incident tell.
     pub fn diagnose_again(&self, record: &Record<'_>, id: IncidentId) -> Diagnosis {
         let queue = &self.counts.queue_arn;

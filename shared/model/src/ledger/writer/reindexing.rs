@@ -37,7 +37,16 @@ impl LedgerWriter {
     }
 
     pub fn insert_uncounted(&mut self, entry: IndexEntry) {
+        self.expect_return(&entry);
         self.index.insert(entry.key(), entry);
+    }
+
+    /// For a letter that has lost its segment, and that a rebuild has therefore not restored.
+    pub fn insert_without_segment(&mut self, mut entry: IndexEntry) {
+        if self.counts.is_being_rebuilt() {
+            self.restore_without_record(&mut entry);
+        }
+        self.insert_uncounted(entry);
     }
 
     /// Settles each entry of a loaded page, and adds it to `recount`.
