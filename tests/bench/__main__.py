@@ -84,13 +84,15 @@ def scale() -> None:
     with stage(10 * LETTERS) as filled:
         large = filled.ours()
         print(f"  {'1,000,000 letters':28} {large}")
-        search = filled.command(
-            binary("dlo", "release"), "letters", "--bucket", "archive", "--regex", "Order"
-        )
+        letters = [binary("dlo", "release"), "letters", "--bucket", "archive"]
+        search = filled.command(*letters, "--regex", "Order")
         print(f"  {'dlo letters, all matching':28} {search}")
+        statuses = filled.command(*letters, "--status", "open")
+        print(f"  {'dlo letters --status open':28} {statuses}")
     judge("time for ten times the letters", large.seconds / small.seconds, at_most=11)
     judge("megabytes for a million", large.megabytes, at_most=64)
     judge("megabytes to search a million", search.megabytes, at_most=100)
+    judge("megabytes for a million statuses", statuses.megabytes, at_most=100)
 
 
 def modes() -> None:

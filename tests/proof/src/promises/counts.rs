@@ -5,29 +5,41 @@ use dlo_model::ledger::{IndexEntry, Status};
 use super::{belief::Belief, findings::Findings, truth::Truth};
 
 pub fn check(truth: &Truth, belief: &Belief, findings: &mut Findings) {
-    let letters = truth.letters.values();
-    let lost = letters.filter(|dead| dead.may_be_lost_to_reindex).count() as u64;
+    let is_lost = |id: &String| truth.letters[id].may_be_lost_to_reindex;
+    // A migrated incident goes on counting the closed letters of a segment that had gone.
+    let unindexed =
+        truth.letters.keys().filter(|id| is_lost(id) && !belief.index.contains_key(*id));
+    let unindexed = unindexed.count();
     for (id, incident) in &belief.ledger.counts.incidents {
         let entries: Vec<_> = belief.entries.iter().filter(|it| it.incident_id == *id).collect();
-        let count = |wanted: &dyn Fn(&IndexEntry) -> bool| {
-            entries.iter().filter(|entry| wanted(entry)).count() as u64
-        };
-        let with = |status| count(&|entry| entry.status == status);
-        // An incident goes on counting the closed letters of a segment that expired before it was indexed.
-        for (name, counted, indexed, most_unindexed) in [
-            ("letters", incident.letters, count(&|it| it.status != Status::Returned), lost),
-            ("kept", incident.kept, count(&IndexEntry::is_kept), 0),
-            ("drained", incident.drained, count(&IndexEntry::is_drained), 0),
-            ("redriven", incident.redriven, with(Status::Redriven), lost),
-            ("returned", incident.returned, with(Status::Returned), 0),
-            ("discarded", incident.discarded, with(Status::Discarded), lost),
-            ("left", incident.left, with(Status::Left), lost),
-            ("aged", incident.aged, with(Status::Aged), lost),
-            ("erased", incident.erased, 0, 0),
-        ] {
-            findings.ensure((indexed..=indexed + most_unindexed).contains(&counted), || {
-                format!("miscounted: {id} has {name} = {counted}, and the index {indexed}")
+        let mut compare = |name: &str, counted: u64, wanted: &dyn Fn(&IndexEntry) -> bool| {
+            let indexed: Vec<_> = entries.iter().filter(|entry| wanted(entry)).collect();
+            let counted = usize::try_from(counted).unwrap();
+            if counted == indexed.len() {
+                return;
+            }
+            // An incident that opens anew after a rebuild does not count those that it lost.
+            let lost = indexed.iter().filter(|entry| is_lost(&entry.message_id)).count();
+            let is_of_open = ["kept", "drained"].contains(&name);
+            let is_within = (indexed.len() - lost..=indexed.len() + unindexed).contains(&counted);
+            let excuse = (is_within && !is_of_open)
+                .then_some("a counter is off by closed letters that a reindex had no segment for");
+            findings.excuse_or(excuse, || {
+                format!("miscounted: {id} has {name} = {counted}, and the index {}", indexed.len())
             });
+        };
+        compare("letters", incident.letters, &|entry| entry.status != Status::Returned);
+        compare("kept", incident.kept, &IndexEntry::is_kept);
+        compare("drained", incident.drained, &IndexEntry::is_drained);
+        for (status, counted) in [
+            (Status::Redriven, incident.redriven),
+            (Status::Returned, incident.returned),
+            (Status::Discarded, incident.discarded),
+            (Status::Left, incident.left),
+            (Status::Aged, incident.aged),
+            (Status::Erased, incident.erased),
+        ] {
+            compare(&status.to_string(), counted, &|entry| entry.status == status);
         }
         let closed = incident.redriven + incident.discarded + incident.left + incident.aged;
         findings.ensure(incident.letters == incident.open() + closed, || {

@@ -133,7 +133,12 @@ fn check_incident(entry: &IndexEntry, dead: &DeadLetter, belief: &Belief, findin
     let is_right = ledger.counts.incidents.get(&id).is_some_and(|incident| {
         incident.is_catch_all() || kind == Some(kind_of(&dead.letter.body))
     });
-    findings.ensure(is_right, || format!("misfiled: {} is in {id}, {kind:?}", entry.message_id));
+    if !is_right {
+        let is_forgotten = !ledger.counts.incidents.contains_key(&id);
+        let excuse = (is_forgotten && entry.status != Status::Open && dead.may_be_lost_to_reindex)
+            .then_some("a closed letter's incident had no segment left to be rebuilt from");
+        findings.excuse_or(excuse, || format!("misfiled: {} is in {id}", entry.message_id));
+    }
 }
 
 fn check_link(entry: &IndexEntry, truth: &Truth, belief: &Belief, findings: &mut Findings) {

@@ -19,7 +19,6 @@ pub struct Truth {
     /// Every message that was ever in the dead-letter queue, by its id.
     pub letters: BTreeMap<String, DeadLetter>,
     pub traces: Vec<Trace>,
-    pub has_rebuild: bool,
     pub now: Timestamp,
 }
 
@@ -77,7 +76,7 @@ impl Truth {
             }
         }
         add_handlings(&mut letters, &traces);
-        Self { letters, traces, has_rebuild, now: story.stack.cloud.now() }
+        Self { letters, traces, now: story.stack.cloud.now() }
     }
 }
 

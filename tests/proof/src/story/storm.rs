@@ -72,6 +72,8 @@ pub async fn rage(
     for process in storm.running {
         process.await.unwrap();
     }
+    // Sweeps stand aside for a move, and that of a flood would take hours. There may be none.
+    let _ = stack.cloud.world().cancel_move(stack.dlq.as_str());
     stack.hazards.set(Hazards::default());
     stack.cloud.world().faults = Faults::default();
     storm.removals
