@@ -6,8 +6,8 @@ use super::LedgerWriter;
 use crate::{
     LetterKey, Moment,
     ledger::{
-        Action, ActionKind, HandledLetter, Handling, Incident, IndexEntry, Mute, PageNumber, Place,
-        Status,
+        Action, ActionKind, HandledLetter, Handling, INCIDENT_KEPT_FOR, Incident, IndexEntry, Mute,
+        PageNumber, Place, Status,
     },
 };
 
@@ -56,6 +56,12 @@ impl LedgerWriter {
         let key = LetterKey::of(&letter.message_id);
         if let (None, Some(segment)) = (self.entry(key), letter.segment.clone()) {
             // It was stored and never committed, and has now been sent from the archive.
+            if let Some(incident) = self.counts.incidents.get_mut(&letter.incident)
+                // A much older one is of an earlier incident that had the same id.
+                && letter.sent_at.plus(INCIDENT_KEPT_FOR) > incident.first_sent_at
+            {
+                incident.first_sent_at = incident.first_sent_at.min(letter.sent_at);
+            }
             let entry =
                 IndexEntry::new(&letter.message_id, segment, letter.incident, letter.sent_at);
             self.insert(key, IndexEntry { place: Place::Archive, is_assumed: true, ..entry });
