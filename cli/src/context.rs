@@ -6,7 +6,7 @@ use aws_config::SdkConfig;
 use dlo_model::{QueueRef, mask::Masker, wording::Renderer};
 use dlo_operations::{Operator, Viewer};
 use dlo_queue::Queues;
-use dlo_runtime::{Bucket, Run, Settings};
+use dlo_runtime::{Bucket, Deadline, Settings};
 use dlo_store::Store;
 use dlo_sweep::{Policy, Progress};
 
@@ -24,7 +24,7 @@ pub struct Context {
     pub aws: SdkConfig,
     pub queues: Queues,
     pub json: bool,
-    pub run: Run,
+    pub deadline: Deadline,
     pub progress: Progress,
     pub policy: Policy,
     masker: Masker,
@@ -46,7 +46,7 @@ impl Context {
             queues: Queues::connect(&aws),
             store: bucket.map(|bucket| Store::connect(&aws, &bucket)),
             json: global.json,
-            run: Run::begin(LONGEST_RUN),
+            deadline: Deadline::begin(LONGEST_RUN),
             progress: Progress::default(),
             aws,
             policy,
@@ -62,7 +62,7 @@ impl Context {
             queues: self.queues.clone(),
             store,
             policy: self.policy.clone(),
-            run: self.run,
+            deadline: self.deadline,
         })
     }
 
@@ -77,7 +77,7 @@ impl Context {
 
     pub fn renderer(&self) -> Renderer<'_> {
         let bucket = self.store.as_ref().map_or("", Store::bucket);
-        Renderer { masker: &self.masker, bucket, now: self.run.now() }
+        Renderer { masker: &self.masker, bucket, now: self.deadline.now() }
     }
 
     /// From now on the first Ctrl-C asks the work to stop cleanly, and the second ends the process.

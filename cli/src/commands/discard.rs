@@ -43,7 +43,7 @@ impl Discard {
         let request = Request {
             operation: Operation::Discard,
             source: LetterSource::Open,
-            filter: self.filter.into_filter(context.run.now())?,
+            filter: self.filter.into_filter(context.deadline.now())?,
             limit: self.limit,
         };
         let operator = context.operator().await?;

@@ -34,7 +34,7 @@ impl Incidents {
         if context.json {
             output::json(&rows)?;
         } else {
-            table::print(&rows, context.run.now())?;
+            table::print(&rows, context.deadline.now())?;
         }
         let gaps = gaps(&listing);
         if rows.is_empty() && gaps.is_empty() {

@@ -39,7 +39,7 @@ impl Letters {
         let context = Context::new(global, self.queue.as_ref()).await?;
         let viewer = context.viewer()?;
         let filter =
-            Filter { statuses: self.status, ..self.filter.into_filter(context.run.now())? };
+            Filter { statuses: self.status, ..self.filter.into_filter(context.deadline.now())? };
         let mut letters = viewer.letters(self.queue.as_ref(), filter).await?;
 
         let (mut out, mut left) =

@@ -39,8 +39,9 @@ impl Mute {
     pub async fn run(self, global: Global) -> anyhow::Result<Exit> {
         let Unmute { id, queue } = self.target;
         let context = Context::new(global, queue.as_ref()).await?;
-        let until =
-            self.duration.map(|it| context.run.now().checked_add(it).unwrap_or(Timestamp::MAX));
+        let until = self
+            .duration
+            .map(|it| context.deadline.now().checked_add(it).unwrap_or(Timestamp::MAX));
         let Muted { incident, per_hour } =
             context.operator().await?.mute(&id, queue.as_ref(), until).await?;
         if context.json {

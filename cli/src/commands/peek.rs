@@ -34,10 +34,10 @@ impl Peek {
     pub async fn run(self, global: Global) -> anyhow::Result<Exit> {
         let context = Context::new(global, Some(&self.queue)).await?;
         context.stop_on_interrupt();
-        let (policy, run) = (context.policy.clone(), context.run.at_most(self.timeout));
+        let (policy, deadline) = (context.policy.clone(), context.deadline.at_most(self.timeout));
         let spinner = progress::spinner(&context.progress);
         let peeked =
-            peek(&context.queues, &self.queue, policy, context.progress.clone(), &run).await;
+            peek(&context.queues, &self.queue, policy, context.progress.clone(), &deadline).await;
         spinner.finish_and_clear();
         let Peeked { report, ledger } = peeked?;
 

@@ -127,7 +127,7 @@ impl Redrive {
         let request = Request {
             operation: Operation::Redrive(Box::new(options)),
             source,
-            filter: self.filter.into_filter(context.run.now())?,
+            filter: self.filter.into_filter(context.deadline.now())?,
             limit: self.limit,
         };
         session::run(&context, &operator.redriver(queue, request), self.consent).await

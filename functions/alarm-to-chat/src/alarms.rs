@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use dlo_model::{alarm::Alarm, document::Document, wording::Backlog};
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use dlo_store::open_incidents;
 use tracing::warn;
 
@@ -21,19 +21,19 @@ impl ChatHandler {
         &self,
         routes: &'r Routes,
         alarm: &Alarm,
-        run: &Run,
+        deadline: &Deadline,
     ) -> (&'r dyn Service, Document) {
-        let backlog = self.backlog(alarm, run).await;
+        let backlog = self.backlog(alarm, deadline).await;
         let service = match &backlog {
             Backlog::Known(ledger) => routes.of(&ledger.counts.profile),
             Backlog::None | Backlog::Unreadable => routes.default.as_ref(),
         };
-        (service, self.renderer(run).alarm(alarm, &backlog))
+        (service, self.renderer(deadline).alarm(alarm, &backlog))
     }
 
-    async fn backlog(&self, alarm: &Alarm, run: &Run) -> Backlog {
+    async fn backlog(&self, alarm: &Alarm, deadline: &Deadline) -> Backlog {
         let Some(queue) = alarm.depth_of().next() else { return Backlog::None };
-        let reading = run.at_most(LEDGER_WAIT.min(run.remaining() / 3));
+        let reading = deadline.at_most(LEDGER_WAIT.min(deadline.remaining() / 3));
         match reading
             .limit(self.store.ledger(&queue, open_incidents))
             .await

@@ -2,7 +2,7 @@
 
 use dlo_lambda::{Failure, Task, metrics, nudged};
 use dlo_model::{event::Event, wording::Renderer};
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use dlo_store::Store;
 use tracing::{info, warn};
 
@@ -15,28 +15,29 @@ pub struct ChatHandler {
 }
 
 impl ChatHandler {
-    pub async fn handle(&self, tasks: Vec<Task>, run: Run) -> Result<Report, Failure> {
+    pub async fn handle(&self, tasks: Vec<Task>, deadline: Deadline) -> Result<Report, Failure> {
         let mut report = Report::default();
         let Some(routes) = &self.routes else { return Ok(report) };
 
         for task in &tasks {
             let (service, document) = match &task.event {
-                Event::Alarm(alarm) => self.describe(routes, alarm, &run).await,
-                Event::Text { subject, body } => {
-                    (routes.default.as_ref(), self.renderer(&run).text(subject.as_deref(), body))
-                }
+                Event::Alarm(alarm) => self.describe(routes, alarm, &deadline).await,
+                Event::Text { subject, body } => (
+                    routes.default.as_ref(),
+                    self.renderer(&deadline).text(subject.as_deref(), body),
+                ),
                 Event::Everything | Event::Schedule | Event::Nudge(_) => continue,
             };
-            match service.post(&document, None, &run).await {
+            match service.post(&document, None, &deadline).await {
                 Ok(_) => report.posted += 1,
                 // No ledger remembers an alarm, so whoever brought it must bring it again.
                 Err(error) if task.message_id.is_none() => {
-                    metrics::failed_delivery(&run);
+                    metrics::failed_delivery(&deadline);
                     return Err(Failure::NotDelivered(error.reason));
                 }
                 Err(error) => {
                     warn!(%error, "an alarm was not posted, and will be tried again");
-                    metrics::failed_delivery(&run);
+                    metrics::failed_delivery(&deadline);
                     report.retries.add(task);
                     report.errors.push(Undelivered { queue: None, error: error.reason });
                 }
@@ -44,10 +45,10 @@ impl ChatHandler {
         }
 
         for queue in nudged(&tasks, &self.config.watched, self.store.queues()).await? {
-            if let Err(error) = self.announce(routes, &queue, &run, &mut report.posted).await {
+            if let Err(error) = self.announce(routes, &queue, &deadline, &mut report.posted).await {
                 warn!(%queue, %error, "notices are still due");
                 if !matches!(&error, Error::Store(error) if error.is_another_run()) {
-                    metrics::failed_delivery(&run);
+                    metrics::failed_delivery(&deadline);
                 }
                 report.retries.add_nudges(&tasks, &queue);
                 report.errors.push(Undelivered { queue: Some(queue), error: error.to_string() });
@@ -57,7 +58,7 @@ impl ChatHandler {
         Ok(report)
     }
 
-    pub(crate) fn renderer(&self, run: &Run) -> Renderer<'_> {
-        Renderer { masker: &self.config.masker, bucket: self.store.bucket(), now: run.now() }
+    pub(crate) fn renderer(&self, deadline: &Deadline) -> Renderer<'_> {
+        Renderer { masker: &self.config.masker, bucket: self.store.bucket(), now: deadline.now() }
     }
 }

@@ -9,7 +9,7 @@ use dlo_model::{
     ledger::plan::chat::{self as plan, Change, DIGEST_INTERVAL, Notice},
     ledger::{Digest, Ledger, News, keys::Scope},
 };
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use dlo_store::{StoreError, no_incidents, open_incidents};
 use jiff::Timestamp;
 use tracing::warn;
@@ -28,18 +28,18 @@ impl ChatHandler {
         &self,
         routes: &Routes,
         queue: &QueueName,
-        run: &Run,
+        deadline: &Deadline,
         posted: &mut u64,
     ) -> Result<(), Error> {
-        let due = |ledger: &Ledger| plan::due(ledger, self.config.has_tracker, run.now());
+        let due = |ledger: &Ledger| plan::due(ledger, self.config.has_tracker, deadline.now());
         let work = async {
             let stale = self.store.ledger(queue, no_incidents).await?;
             if stale.is_none_or(|ledger| due(&ledger).is_empty()) {
                 return Ok(());
             }
-            let (lease, chat) = self.store.wait_for_lease(queue, run).await?;
+            let (lease, chat) = self.store.wait_for_lease(queue, deadline).await?;
             // Read again under the lease, or old counts would be compared with newer notices.
-            let now = run.now();
+            let now = deadline.now();
             let notices = |ledger: &Ledger| plan::due(ledger, self.config.has_tracker, now);
             let mentioned =
                 |ledger: &Ledger| notices(ledger).iter().flat_map(Notice::incidents).collect();
@@ -50,7 +50,7 @@ impl ChatHandler {
                     return Ok(unread.map(drop)?);
                 }
             };
-            let posting = run.leaving(RECORDING_TIME.min(run.remaining() / 5));
+            let posting = deadline.leaving(RECORDING_TIME.min(deadline.remaining() / 5));
 
             let mut outcome = Ok(());
             for notice in notices(&ledger) {
@@ -66,7 +66,7 @@ impl ChatHandler {
             lease.release(&ledger.chat).await?;
             outcome
         };
-        run.limit(work).await.map_err(StoreError::from)?
+        deadline.limit(work).await.map_err(StoreError::from)?
     }
 
     /// Returns the thread that it started, and when it went out.
@@ -75,17 +75,17 @@ impl ChatHandler {
         routes: &Routes,
         ledger: &Ledger,
         notice: &Notice,
-        run: &Run,
+        deadline: &Deadline,
         posted: &mut u64,
     ) -> Result<(Option<String>, Timestamp), Error> {
-        let renderer = self.renderer(run);
+        let renderer = self.renderer(deadline);
         let (document, thread) = match notice {
-            Notice::Digest => return Ok((None, self.digest(routes, run, posted).await?)),
+            Notice::Digest => return Ok((None, self.digest(routes, deadline, posted).await?)),
             Notice::Shortfall => (renderer.shortfall_notice(ledger), None),
             Notice::Summary(changes) => (renderer.summary(ledger, changes), None),
             Notice::About(id, change) => {
                 let Some(view) = renderer.incident_view(ledger, *id) else {
-                    return Ok((None, run.now()));
+                    return Ok((None, deadline.now()));
                 };
                 let first = ledger.chat.incidents.get(id).and_then(|state| state.thread.as_deref());
                 (
@@ -96,21 +96,24 @@ impl ChatHandler {
                 )
             }
         };
-        let thread = routes.of(&ledger.counts.profile).post(&document, thread, run).await?;
+        let thread = routes.of(&ledger.counts.profile).post(&document, thread, deadline).await?;
         *posted += 1;
-        Ok((thread, run.now()))
+        Ok((thread, deadline.now()))
     }
 
     /// Posts the digest unless another queue's turn has this week. Returns when it went out.
     async fn digest(
         &self,
         routes: &Routes,
-        run: &Run,
+        deadline: &Deadline,
         posted: &mut u64,
     ) -> Result<Timestamp, Error> {
-        let (lease, mut digest) = self.store.wait_for_lease::<Digest>(Scope::Stack, run).await?;
+        let (lease, mut digest) =
+            self.store.wait_for_lease::<Digest>(Scope::Stack, deadline).await?;
         let outcome = async {
-            if let Some(at) = digest.posted_at.filter(|at| run.now() < at.plus(DIGEST_INTERVAL)) {
+            if let Some(at) =
+                digest.posted_at.filter(|at| deadline.now() < at.plus(DIGEST_INTERVAL))
+            {
                 return Ok(at);
             }
             let (ledgers, errors) =
@@ -118,9 +121,9 @@ impl ChatHandler {
             for error in errors {
                 warn!(%error, "a queue is missing from the digest");
             }
-            routes.default.post(&self.renderer(run).digest(&ledgers), None, run).await?;
+            routes.default.post(&self.renderer(deadline).digest(&ledgers), None, deadline).await?;
             *posted += 1;
-            Ok(run.now())
+            Ok(deadline.now())
         };
         let outcome: Result<_, Error> = outcome.await;
         digest.posted_at = outcome.as_ref().ok().copied().or(digest.posted_at);

@@ -10,7 +10,7 @@ use dlo_model::{
     ledger::{Counts, Reason},
 };
 use dlo_queue::Queues;
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use dlo_store::Store;
 use dlo_sweep::{Progress, Sweeper, Swept, Urgency};
 use futures::{StreamExt, stream};
@@ -52,7 +52,7 @@ impl Archiver {
         }
     }
 
-    pub async fn handle(&self, tasks: Vec<Task>, run: Run) -> Result<Report, Failure> {
+    pub async fn handle(&self, tasks: Vec<Task>, deadline: Deadline) -> Result<Report, Failure> {
         let mut report = Report::default();
         let mut measures = Measures::default();
         report.ignored_settings.clone_from(&self.config.ignored_settings);
@@ -67,7 +67,7 @@ impl Archiver {
                 .inspect(|error| warn!(%error, "some queues may be missed"))
                 .map(|it| it.to_string());
             if !has(Event::Everything) {
-                all = self.glance(all, &mut report, &mut measures, &run).await;
+                all = self.glance(all, &mut report, &mut measures, &deadline).await;
             }
             let most_here = if has(Event::Everything) { SWEPT_HERE_WHEN_ASKED } else { 1 };
             if all.len() > most_here { self.hand_out(all, &mut report).await } else { all }
@@ -78,14 +78,14 @@ impl Archiver {
         for (done, queue) in wanted.iter().enumerate() {
             // A flooded queue must leave time for those after it.
             let waiting = u32::try_from(wanted.len() - done).unwrap_or(u32::MAX);
-            let share = run.at_most((run.remaining() / waiting).max(SHORTEST_SHARE));
+            let share = deadline.at_most((deadline.remaining() / waiting).max(SHORTEST_SHARE));
             let swept = self.sweep(queue, &share).await;
-            self.note(swept, &mut report, &mut measures, &run).await;
+            self.note(swept, &mut report, &mut measures, &deadline).await;
         }
         if is_for_all || !wanted.is_empty() {
-            measures.publish(&report, &run);
+            measures.publish(&report, &deadline);
         }
-        if has(Event::Everything) || (is_for_all && self.upkeep.is_due(run.now())) {
+        if has(Event::Everything) || (is_for_all && self.upkeep.is_due(deadline.now())) {
             let mut swept: BTreeSet<_> =
                 wanted.iter().map(QueueRef::name).chain(&report.handed_out).collect();
             // A sweep that did not find its queue has not looked after the ledger.
@@ -93,7 +93,7 @@ impl Archiver {
             {
                 swept.remove(&missing.queue);
             }
-            self.upkeep.run(&self.sweeper, &self.config.targets, &swept, &run).await;
+            self.upkeep.run(&self.sweeper, &self.config.targets, &swept, &deadline).await;
         }
         Ok(report)
     }
@@ -118,27 +118,26 @@ impl Archiver {
         queues: Vec<QueueRef>,
         report: &mut Report,
         measures: &mut Measures,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Vec<QueueRef> {
-        let glance = |queue: QueueRef| async move {
-            let glancing = run.at_most(GLANCE_TIME);
-            let swept = self.sweeper.sweep(&queue, Urgency::Glance, &glancing).await;
-            if let Some(counts) = swept
-                .counts
-                .as_ref()
-                .filter(|it| swept.report.skipped.is_some() && it.may_owe_notices(run.now()))
-            {
-                self.nudge(counts.clone(), &glancing).await;
-            }
-            (queue, swept)
-        };
+        let glance =
+            |queue: QueueRef| async move {
+                let glancing = deadline.at_most(GLANCE_TIME);
+                let swept = self.sweeper.sweep(&queue, Urgency::Glance, &glancing).await;
+                if let Some(counts) = swept.counts.as_ref().filter(|it| {
+                    swept.report.skipped.is_some() && it.may_owe_notices(deadline.now())
+                }) {
+                    self.nudge(counts.clone(), &glancing).await;
+                }
+                (queue, swept)
+            };
         let mut glances = stream::iter(queues).map(glance).buffered(QUEUES_AT_ONCE);
         let mut wanted = Vec::new();
         while let Some((queue, swept)) = glances.next().await {
             if swept.report.skipped.is_some()
                 || swept.report.reason.is_some_and(|it| it != Reason::OutOfTime)
             {
-                self.note(swept, report, measures, run).await;
+                self.note(swept, report, measures, deadline).await;
             } else {
                 wanted.push(queue);
             }
@@ -171,7 +170,7 @@ impl Archiver {
         Swept { report: one, counts }: Swept,
         report: &mut Report,
         measures: &mut Measures,
-        run: &Run,
+        deadline: &Deadline,
     ) {
         let watchlist = &self.config.watchlist;
         let is_stray = match one.reason {
@@ -188,38 +187,43 @@ impl Archiver {
         }
         measures::log(&one);
         if let Some(counts) = &counts {
-            measures.add(counts, run);
+            measures.add(counts, deadline);
         }
         report.queues.push(one);
     }
 
-    async fn sweep(&self, queue: &QueueRef, run: &Run) -> Swept {
-        let sweeping = run.leaving(NUDGE_TIME.min(run.remaining() / 10));
+    async fn sweep(&self, queue: &QueueRef, deadline: &Deadline) -> Swept {
+        let sweeping = deadline.leaving(NUDGE_TIME.min(deadline.remaining() / 10));
         let swept = tokio::select! {
             biased;
             swept = self.sweeper.sweep(queue, Urgency::Now, &sweeping) => swept,
-            never = self.keep_nudging(queue.name(), run) => match never {},
+            never = self.keep_nudging(queue.name(), deadline) => match never {},
         };
         if let Some(counts) = &swept.counts {
-            self.nudge(counts.clone(), run).await;
+            self.nudge(counts.clone(), deadline).await;
         }
         swept
     }
 
-    async fn nudge(&self, counts: Counts, run: &Run) {
+    async fn nudge(&self, counts: Counts, deadline: &Deadline) {
         let queue = counts.queue_arn.name().clone();
-        if run.limit(self.config.targets.nudge(&self.sweeper, counts, run)).await.is_err() {
+        if deadline.limit(self.config.targets.nudge(&self.sweeper, counts, deadline)).await.is_err()
+        {
             warn!(%queue, "ran out of time to nudge; the next sweep will");
         }
     }
 
-    async fn keep_nudging(&self, queue: &QueueName, run: &Run) -> std::convert::Infallible {
+    async fn keep_nudging(
+        &self,
+        queue: &QueueName,
+        deadline: &Deadline,
+    ) -> std::convert::Infallible {
         loop {
             tokio::time::sleep(NUDGE_INTERVAL).await;
             if let Ok(read) = self.sweeper.store.counts(queue).await
                 && let Some(counts) = read.stored.into_body()
             {
-                self.nudge(counts, run).await;
+                self.nudge(counts, deadline).await;
             }
         }
     }

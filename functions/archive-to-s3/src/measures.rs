@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use dlo_lambda::metrics::{self, Metric};
 use dlo_model::ledger::{Counts, Incident, Reason};
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use dlo_sweep::Report;
 use tracing::{info, warn};
 
@@ -35,11 +35,15 @@ pub struct Measures {
 }
 
 impl Measures {
-    pub fn add(&mut self, counts: &Counts, run: &Run) {
+    pub fn add(&mut self, counts: &Counts, deadline: &Deadline) {
         let open = counts.open_letters();
-        let now = run.now();
+        let now = deadline.now();
         if open > 0 {
-            metrics::publish(Some(counts.queue_arn.name()), &[(Metric::OpenLetters, open)], run);
+            metrics::publish(
+                Some(counts.queue_arn.name()),
+                &[(Metric::OpenLetters, open)],
+                deadline,
+            );
         }
         // Someone has looked at a muted incident, so it is not stalled.
         let unmuted = counts.incidents.values().filter(|it| it.mute_at(now).is_none());
@@ -49,7 +53,7 @@ impl Measures {
         self.oldest_seconds = self.oldest_seconds.max(age.unwrap_or(0));
     }
 
-    pub fn publish(&self, invocation: &crate::report::Report, run: &Run) {
+    pub fn publish(&self, invocation: &crate::report::Report, deadline: &Deadline) {
         let reports = &invocation.queues;
         let could_not_list = invocation.error.is_some();
         // Only a person can mend a setting, and this metric's alarm is what reaches one.
@@ -73,7 +77,7 @@ impl Measures {
             ),
             (Metric::FailedSweeps, failed + u64::from(could_not_list || is_misconfigured)),
         ];
-        metrics::publish(None, &values, run);
+        metrics::publish(None, &values, deadline);
     }
 }
 

@@ -8,7 +8,7 @@ use dlo_model::{
     ledger::plan::{self, chat::TICKET_WAIT},
     ledger::{Counts, Ledger},
 };
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use dlo_sweep::Sweeper;
 use jiff::{SignedDuration, Timestamp};
 use tracing::warn;
@@ -20,14 +20,14 @@ pub struct Targets {
 
 impl Targets {
     /// A nudge that fails is made up for by the next sweep, which nudges while anything is due.
-    pub async fn nudge(&self, sweeper: &Sweeper, counts: Counts, run: &Run) {
+    pub async fn nudge(&self, sweeper: &Sweeper, counts: Counts, deadline: &Deadline) {
         let has_nothing_to_say = !counts.has_incidents() && counts.shortfall().is_none();
         if has_nothing_to_say || (self.tickets.is_none() && self.chat.is_none()) {
             return;
         }
         let queue = counts.queue_arn.name().clone();
         let delays = match sweeper.store.ledger_without_text(counts).await {
-            Ok(ledger) => self.delays(&ledger, run.now()),
+            Ok(ledger) => self.delays(&ledger, deadline.now()),
             Err(error) => {
                 warn!(%queue, %error, "could not tell what is due, so nudged regardless");
                 [Some(Duration::ZERO); 2]
@@ -37,7 +37,7 @@ impl Targets {
             if let Some((target, delay)) = target.as_ref().zip(delay)
                 && let Err(error) = sweeper.queues.nudge(target, &queue, delay).await
             {
-                metrics::failed_delivery(run);
+                metrics::failed_delivery(deadline);
                 warn!(%queue, %error, "could not nudge `{}`", target.name());
             }
         }

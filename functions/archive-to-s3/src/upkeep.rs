@@ -11,7 +11,7 @@ use dlo_model::{
     HOUR, Moment, QueueName,
     ledger::{Counts, FormatMarker, LedgerDocument, keys::Scope},
 };
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use dlo_store::{Store, StoreError};
 use dlo_sweep::Sweeper;
 use futures::{StreamExt, stream};
@@ -50,19 +50,20 @@ impl Upkeep {
         sweeper: &Sweeper,
         targets: &Targets,
         swept: &BTreeSet<&QueueName>,
-        run: &Run,
+        deadline: &Deadline,
     ) {
         let tend_all = async {
-            leave_marker(&sweeper.store, run).await?;
+            leave_marker(&sweeper.store, deadline).await?;
             let mut queues = sweeper.store.queues().await?;
             queues.retain(|queue| !swept.contains(queue));
-            let turns = stream::iter(queues).map(|queue| tend(sweeper, targets, queue, run));
+            let turns = stream::iter(queues).map(|queue| tend(sweeper, targets, queue, deadline));
             Ok::<Vec<_>, StoreError>(turns.buffered(LEDGERS_AT_ONCE).collect().await)
         };
-        match run.limit(tend_all).await.unwrap_or_else(|late| Err(late.into())) {
+        match deadline.limit(tend_all).await.unwrap_or_else(|late| Err(late.into())) {
             Ok(turns) if turns.contains(&Tended::Unfinished) => {}
             Ok(_) => {
-                *self.finished_at.lock().unwrap_or_else(PoisonError::into_inner) = Some(run.now())
+                *self.finished_at.lock().unwrap_or_else(PoisonError::into_inner) =
+                    Some(deadline.now())
             }
             Err(error) => warn!(%error, "the upkeep of ledgers is left to the next run"),
         }
@@ -70,24 +71,29 @@ impl Upkeep {
 }
 
 /// Tells `dlo` that the stack's functions read today's ledgers.
-async fn leave_marker(store: &Store, run: &Run) -> Result<(), StoreError> {
+async fn leave_marker(store: &Store, deadline: &Deadline) -> Result<(), StoreError> {
     let raise = |marker: &mut FormatMarker| {
         let is_behind = marker.counts_version < Counts::VERSION;
         marker.counts_version = Counts::VERSION;
         is_behind
     };
-    store.amend(Scope::Stack, run, raise).await.map(drop)
+    store.amend(Scope::Stack, deadline, raise).await.map(drop)
 }
 
-async fn tend(sweeper: &Sweeper, targets: &Targets, queue: QueueName, run: &Run) -> Tended {
-    if run.remaining() < SHORTEST_TURN {
+async fn tend(
+    sweeper: &Sweeper,
+    targets: &Targets,
+    queue: QueueName,
+    deadline: &Deadline,
+) -> Tended {
+    if deadline.remaining() < SHORTEST_TURN {
         return Tended::Unfinished;
     }
-    match Box::pin(sweeper.tend(&queue, run)).await {
+    match Box::pin(sweeper.tend(&queue, deadline)).await {
         Ok(None) => Tended::Done,
         Ok(Some(counts)) => {
             let tended = if counts.reindex.is_some() { Tended::Unfinished } else { Tended::Done };
-            targets.nudge(sweeper, counts, run).await;
+            targets.nudge(sweeper, counts, deadline).await;
             tended
         }
         Err(error) => {

@@ -9,7 +9,7 @@ use dlo_model::{
     ledger::{Attempt, Claim, LedgerDocument, Ticket},
 };
 use dlo_outbound::Recovery;
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use dlo_store::Lease;
 use jiff::SignedDuration;
 
@@ -25,7 +25,7 @@ pub(crate) struct Claimant<'a, P> {
     pub document: &'a mut P,
     pub claim: fn(&mut P, IncidentId) -> &mut Claim,
     pub id: IncidentId,
-    pub run: &'a Run,
+    pub deadline: &'a Deadline,
 }
 
 impl<P: LedgerDocument> Claimant<'_, P> {
@@ -36,9 +36,9 @@ impl<P: LedgerDocument> Claimant<'_, P> {
     /// The ticket that an earlier attempt created. Nothing means that it is safe to create one.
     pub async fn recover(&mut self, earlier: Option<&Ticket>) -> Result<Option<Ticket>, Error> {
         let Some(attempt) = self.claim().attempt.clone() else { return Ok(None) };
-        let looked_at = self.run.now();
+        let looked_at = self.deadline.now();
         let found =
-            self.tracker.find(&attempt.project, self.id, attempt.started_at, self.run).await?;
+            self.tracker.find(&attempt.project, self.id, attempt.started_at, self.deadline).await?;
         let ticket =
             found.into_iter().find(|it| earlier.is_none_or(|earlier| earlier.url != it.url));
         if ticket.is_none() && looked_at < attempt.settled_at {
@@ -54,20 +54,20 @@ impl<P: LedgerDocument> Claimant<'_, P> {
         let body = self.tracker.render(text);
         let attempt = Attempt {
             project: project.to_owned(),
-            started_at: self.run.now(),
-            settled_at: self.run.deadline().plus(SEARCH_LAG),
+            started_at: self.deadline.now(),
+            settled_at: self.deadline.at().plus(SEARCH_LAG),
         };
         *self.claim() =
             Claim { ticket: None, attempt: Some(attempt.clone()), section: body.section(false) };
         self.lease.save(self.document).await?;
 
         let created =
-            self.tracker.create(project, self.id, text.title.as_str(), &body, self.run).await;
+            self.tracker.create(project, self.id, text.title.as_str(), &body, self.deadline).await;
         let is_unsure = created
             .as_ref()
             .is_err_and(|error| matches!(error.recovery, Recovery::CheckIfDone { .. }));
-        self.claim().attempt =
-            is_unsure.then_some(Attempt { settled_at: self.run.now().plus(SEARCH_LAG), ..attempt });
+        self.claim().attempt = is_unsure
+            .then_some(Attempt { settled_at: self.deadline.now().plus(SEARCH_LAG), ..attempt });
         self.claim().ticket = created.as_ref().ok().cloned();
         Ok(created?)
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use dlo_lambda::{Failure, Task, metrics, nudged};
 use dlo_model::{QueueName, wording::Renderer};
 use dlo_queue::Queues;
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use dlo_store::Store;
 use jiff::Timestamp;
 use tracing::{info, warn};
@@ -21,24 +21,24 @@ pub struct TicketHandler {
 }
 
 impl TicketHandler {
-    pub async fn handle(&self, tasks: Vec<Task>, run: Run) -> Result<Report, Failure> {
+    pub async fn handle(&self, tasks: Vec<Task>, deadline: Deadline) -> Result<Report, Failure> {
         let mut report = Report::default();
         let Some(tracker) = self.tracker.as_deref() else { return Ok(report) };
         for queue in nudged(&tasks, &self.config.watched, self.store.queues()).await? {
             let mut done = Vec::new();
-            let error = self.reconcile(tracker, &queue, &run, &mut done).await.err();
+            let error = self.reconcile(tracker, &queue, &deadline, &mut done).await.err();
             for Done { incident, action, ticket } in &done {
                 info!(%queue, %incident, ticket, "{action}");
             }
             if let Some(error) = &error {
                 warn!(%queue, %error, "tickets are still due");
                 if !matches!(error, Error::Store(error) if error.is_another_run()) {
-                    metrics::failed_delivery(&run);
+                    metrics::failed_delivery(&deadline);
                 }
                 report.retries.add_nudges(&tasks, &queue);
             }
             if !done.is_empty() || error.is_some() {
-                self.nudge_chat(&queue, &run).await;
+                self.nudge_chat(&queue, &deadline).await;
             }
             report.queues.push(QueueReport { queue, done, error: error.map(|it| it.to_string()) });
         }
@@ -50,9 +50,10 @@ impl TicketHandler {
     }
 
     /// If this fails, the sweep's own nudge reaches chat within two minutes.
-    async fn nudge_chat(&self, queue: &QueueName, run: &Run) {
+    async fn nudge_chat(&self, queue: &QueueName, deadline: &Deadline) {
         if let Some(chat) = &self.config.chat_queue
-            && let Ok(Err(error)) = run.limit(self.queues.nudge(chat, queue, Duration::ZERO)).await
+            && let Ok(Err(error)) =
+                deadline.limit(self.queues.nudge(chat, queue, Duration::ZERO)).await
         {
             warn!(%queue, %error, "could not nudge chat");
         }

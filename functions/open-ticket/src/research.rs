@@ -8,7 +8,7 @@ use dlo_model::{
     links,
     mask::Disclosure,
 };
-use dlo_runtime::{Run, aws::AwsError};
+use dlo_runtime::{Deadline, aws::AwsError};
 use futures::future::join_all;
 
 use crate::TicketHandler;
@@ -20,13 +20,18 @@ const EVENTS_PER_PAGE: i32 = 25;
 const CLOCK_SKEW_MS: i64 = 60_000;
 
 impl TicketHandler {
-    pub(crate) async fn research(&self, ledger: &Ledger, id: IncidentId, run: &Run) -> Research {
+    pub(crate) async fn research(
+        &self,
+        ledger: &Ledger,
+        id: IncidentId,
+        deadline: &Deadline,
+    ) -> Research {
         let Some(incident) = ledger.counts.incidents.get(&id) else { return Research::default() };
         let description = ledger.details.descriptions.get(&id);
         let source_queue = description.and_then(|it| it.source_queue_arn.as_ref());
         let examples = ledger.details.evidence.get(&id).map_or(&[][..], |it| &it.examples);
 
-        let run = run.at_most(LONGEST_SEARCH.min(run.remaining() / 4));
+        let deadline = deadline.at_most(LONGEST_SEARCH.min(deadline.remaining() / 4));
         let tagged = ledger.counts.profile.log_group.as_ref();
         let tagged = tagged.filter(|it| self.config.log_groups.contains(it));
         let log_group =
@@ -40,12 +45,14 @@ impl TicketHandler {
                 return Vec::new();
             };
             let within_time = async |example| {
-                let found = run.limit(search(logs, group, example, incident, source_queue)).await;
+                let found =
+                    deadline.limit(search(logs, group, example, incident, source_queue)).await;
                 found.map_err(|late| late.to_string())?.map_err(|error| error.code)
             };
             join_all(examples.iter().map(within_time)).await
         };
-        let (source, searches) = tokio::join!(self.source_settings(source_queue, &run), searches);
+        let (source, searches) =
+            tokio::join!(self.source_settings(source_queue, &deadline), searches);
         Research {
             logged_error: searches.iter().flatten().flatten().next().cloned(),
             log_failure: searches.into_iter().find_map(Result::err),
@@ -55,9 +62,15 @@ impl TicketHandler {
     }
 
     /// Nothing, if the queue is not known, is closed to us or does not answer in time.
-    async fn source_settings(&self, queue: Option<&QueueArn>, run: &Run) -> Option<SourceSettings> {
+    async fn source_settings(
+        &self,
+        queue: Option<&QueueArn>,
+        deadline: &Deadline,
+    ) -> Option<SourceSettings> {
         let queue = QueueRef::Arn(queue?.clone());
-        let Ok(Ok((_, facts))) = run.limit(self.queues.open(&queue)).await else { return None };
+        let Ok(Ok((_, facts))) = deadline.limit(self.queues.open(&queue)).await else {
+            return None;
+        };
         Some(facts.into())
     }
 }

@@ -6,7 +6,7 @@
 use std::io::Write;
 
 use dlo_model::QueueName;
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
@@ -25,16 +25,17 @@ pub enum Metric {
 }
 
 /// Outside a stack nothing reads metrics, so nothing is written.
-pub fn publish(queue: Option<&QueueName>, values: &[(Metric, u64)], run: &Run) {
+pub fn publish(queue: Option<&QueueName>, values: &[(Metric, u64)], deadline: &Deadline) {
     if let Ok(stack) = std::env::var("DLO_STACK") {
         // Not through the logger, which would wrap it. A lost line is a gap that an alarm sees.
-        let _ = writeln!(std::io::stdout().lock(), "{}", line(&stack, queue, values, run.now()));
+        let _ =
+            writeln!(std::io::stdout().lock(), "{}", line(&stack, queue, values, deadline.now()));
     }
 }
 
 /// A ticket, a post or a nudge that was due and did not go out.
-pub fn failed_delivery(run: &Run) {
-    publish(None, &[(Metric::FailedDeliveries, 1)], run);
+pub fn failed_delivery(deadline: &Deadline) {
+    publish(None, &[(Metric::FailedDeliveries, 1)], deadline);
 }
 
 fn line(stack: &str, queue: Option<&QueueName>, values: &[(Metric, u64)], now: Timestamp) -> Value {

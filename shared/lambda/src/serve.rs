@@ -5,7 +5,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use dlo_runtime::{BadSettings, Run};
+use dlo_runtime::{BadSettings, Deadline};
 use lambda_runtime::{LambdaEvent, service_fn};
 use serde::Serialize;
 use serde_json::Value;
@@ -21,7 +21,7 @@ const LONGEST_INVOCATION: Duration = Duration::from_mins(15);
 /// Starts logging, builds the function, and handles invocations until Lambda stops the process.
 pub async fn serve<F, R: Serialize>(
     start: impl AsyncFnOnce() -> Result<F, BadSettings>,
-    handle: impl AsyncFn(&F, Vec<Task>, Run) -> Result<R, Failure>,
+    handle: impl AsyncFn(&F, Vec<Task>, Deadline) -> Result<R, Failure>,
 ) -> ExitCode {
     start_logging();
     let function = match start().await {
@@ -38,8 +38,8 @@ pub async fn serve<F, R: Serialize>(
         let left = invocation.context.deadline().duration_since(SystemTime::now());
         // Local emulators send a duration where Lambda sends a time.
         let left = left.unwrap_or(Duration::from_millis(invocation.context.deadline));
-        let run = Run::begin(left.min(LONGEST_INVOCATION).saturating_sub(REPLY_TIME));
-        handle(function, tasks(&invocation.payload)?, run).await
+        let deadline = Deadline::begin(left.min(LONGEST_INVOCATION).saturating_sub(REPLY_TIME));
+        handle(function, tasks(&invocation.payload)?, deadline).await
     });
     match lambda_runtime::run(service).await {
         Ok(()) => ExitCode::SUCCESS,

@@ -66,14 +66,14 @@ impl Operator {
 
     async fn send_drill(&self, arn: &QueueArn) -> Result<IncidentId, OperationError> {
         let (queue, _) = open_queue(&self.viewer.queues, &QueueRef::Arn(arn.clone())).await?;
-        let mark = format!("dlo-drill-{}", self.viewer.run.id());
+        let mark = format!("dlo-drill-{}", self.viewer.deadline.run_id());
         let body = json!({"type": DRILL_KIND, "drill_id": mark}).to_string();
         let letter = Letter { body, ..Letter::default() };
         let id = IncidentId::new(arn, &Diagnoser::default().diagnose(&letter, arn).fingerprint);
 
         // Anyone can send a letter like this one, so the ledger says which are drills.
         let register = async |lock: &mut QueueLock| {
-            lock.ledger.writer.counts.drills.insert(id, self.viewer.run.now());
+            lock.ledger.writer.counts.drills.insert(id, self.viewer.deadline.now());
             Ok(())
         };
         self.locker.hold(arn, Purpose::Ledger, register).await?;
@@ -95,7 +95,7 @@ impl Operator {
         id: IncidentId,
         timeout: Duration,
     ) -> Result<[Hop; 3], OperationError> {
-        let waiting = self.viewer.run.at_most(timeout);
+        let waiting = self.viewer.deadline.at_most(timeout);
         let sent_at = waiting.now();
         let mut hops = ["archive", "ticket", "chat"].map(|name| Hop {
             name,

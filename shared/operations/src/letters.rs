@@ -108,15 +108,15 @@ impl Viewer {
     ) -> Result<Option<IndexReader>, OperationError> {
         let Some(arn) = archived_arn(&self.store, queue).await? else { return Ok(None) };
         let store = self.store.scratch_copy();
-        let mut counts = store.salvage_counts(queue, &self.run).await?;
+        let mut counts = store.salvage_counts(queue, &self.deadline).await?;
         counts.stored.ignore_lease();
         let is_lost = counts.stored.body().is_none();
         let request = LockRequest { store, arn, counts, holder: Holder::Function, intake: None };
-        let mut lock = QueueLock::take(request, &self.run).await?;
+        let mut lock = QueueLock::take(request, &self.deadline).await?;
         if is_lost {
             lock.begin_rebuild(None).await?;
         }
-        lock.reindex(&self.run).await?;
+        lock.reindex(&self.deadline).await?;
         lock.ledger.catch_up_with_journal().await?;
         lock.commit().await?;
         Ok(Some(lock.index()))
@@ -142,7 +142,7 @@ impl Letters<'_> {
                 return Ok(None);
             };
             if let Some(index) = self.viewer.index(&queue).await? {
-                let (store, now) = (&self.viewer.store, self.viewer.run.now());
+                let (store, now) = (&self.viewer.store, self.viewer.deadline.now());
                 self.search =
                     Some(Search::everywhere(store, index, &mut self.selection, now).await?);
             }

@@ -26,7 +26,7 @@ impl Operator {
         let (queues, store) = (viewer.queues.clone(), viewer.store.clone());
         let sweeper = Sweeper { queues, store, policy, progress };
         Self {
-            locker: QueueLocker::new(sweeper, person, observer, viewer.run),
+            locker: QueueLocker::new(sweeper, person, observer, viewer.deadline),
             viewer,
             lambda: None,
         }

@@ -2,7 +2,7 @@
 
 use dlo_model::{Mode, QueueRef, ledger::Ledger};
 use dlo_queue::Queues;
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use dlo_store::{Store, all_incidents};
 use dlo_sweep::{Policy, Progress, Report, Sweeper, Urgency};
 
@@ -20,12 +20,12 @@ pub async fn peek(
     queue: &QueueRef,
     policy: Policy,
     progress: Progress,
-    run: &Run,
+    deadline: &Deadline,
 ) -> Result<Peeked, OperationError> {
     open_queue(queues, queue).await?;
     let policy = Policy { mode: Mode::Keep, ..policy };
     let sweeper = Sweeper { queues: queues.clone(), store: Store::in_memory(), policy, progress };
-    let report = sweeper.sweep(queue, Urgency::Now, run).await.report;
+    let report = sweeper.sweep(queue, Urgency::Now, deadline).await.report;
     let mut ledger = sweeper.store.ledger(queue.name(), all_incidents).await?;
     if let Some(ledger) = &mut ledger {
         // Nothing was archived, so no incident should speak of letters that were not.

@@ -29,7 +29,7 @@ impl Operator {
                 self.locker.finish_index(lock).await?;
             }
             lock.begin_rebuild(mode).await?;
-            let losses = lock.reindex(&self.locker.run).await?;
+            let losses = lock.reindex(&self.locker.deadline).await?;
             let counts = lock.counts();
             Ok(Rebuilt {
                 letters: counts.incidents.values().map(|incident| incident.letters).sum(),

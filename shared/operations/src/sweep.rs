@@ -51,7 +51,7 @@ impl Operator {
 
     async fn pass(&self, sweeper: &Sweeper, queue: &QueueRef, timeout: Duration) -> Report {
         let swept =
-            sweeper.sweep(queue, Urgency::Now, &self.locker.next_run().at_most(timeout)).await;
+            sweeper.sweep(queue, Urgency::Now, &self.locker.for_next_turn().at_most(timeout)).await;
         if let Some(counts) = &swept.counts {
             self.locker.nudge(counts).await;
         }

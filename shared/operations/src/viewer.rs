@@ -6,7 +6,7 @@ use dlo_model::{
 };
 use dlo_queue::Queues;
 use dlo_redrive::find_incident;
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use dlo_store::{Store, StoreError, no_incidents};
 use dlo_sweep::Policy;
 
@@ -20,7 +20,7 @@ pub struct Viewer {
     pub queues: Queues,
     pub store: Store,
     pub policy: Policy,
-    pub run: Run,
+    pub deadline: Deadline,
 }
 
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use dlo_model::text::clip;
-use dlo_runtime::{Run, aws::root_cause};
+use dlo_runtime::{Deadline, aws::root_cause};
 use reqwest::{Client, RequestBuilder, StatusCode, header::AUTHORIZATION, redirect};
 use serde::de::DeserializeOwned;
 
@@ -80,34 +80,35 @@ impl Http {
         Self { check, ..self }
     }
 
-    pub async fn credential(&self, run: &Run) -> Result<Credential, SendError> {
-        self.secret.current(run).await
+    pub async fn credential(&self, deadline: &Deadline) -> Result<Credential, SendError> {
+        self.secret.current(deadline).await
     }
 
     /// Sends what `build` makes, again while that is safe and there is time. Only 2xx is a reply.
     pub async fn send(
         &self,
-        run: &Run,
+        deadline: &Deadline,
         repeat: Repeat,
         build: impl Fn(&Client, &Credential) -> Result<RequestBuilder, SendError>,
     ) -> Result<Reply, SendError> {
         let client = self.client.as_ref().map_err(SendError::clone)?;
-        let mut credential = self.secret.current(run).await?;
+        let mut credential = self.secret.current(deadline).await?;
         let mut attempt = 0;
         loop {
             attempt += 1;
-            let error = match self.send_once(build(client, &credential)?, &credential, run).await {
-                Ok(reply) => return Ok(reply),
-                Err(error) if attempt == ATTEMPTS => return Err(error),
-                Err(error) => error,
-            };
+            let error =
+                match self.send_once(build(client, &credential)?, &credential, deadline).await {
+                    Ok(reply) => return Ok(reply),
+                    Err(error) if attempt == ATTEMPTS => return Err(error),
+                    Err(error) => error,
+                };
             let backoff = (FIRST_PAUSE * 3u32.pow(attempt - 1)).mul_f64(0.5 + fastrand::f64());
             let pause = match error.recovery {
                 Recovery::Retry { after } => after.unwrap_or(backoff),
                 Recovery::CheckIfDone { after } if repeat == Repeat::Harmless => {
                     after.unwrap_or(backoff)
                 }
-                Recovery::RefreshSecret => match self.secret.reload(run).await {
+                Recovery::RefreshSecret => match self.secret.reload(deadline).await {
                     Ok(rotated) if rotated != credential => {
                         credential = rotated;
                         Duration::ZERO
@@ -116,7 +117,7 @@ impl Http {
                 },
                 Recovery::CheckIfDone { .. } | Recovery::GiveUp => return Err(error),
             };
-            if pause + REQUEST_LEAST_TIME * 2 > run.remaining() {
+            if pause + REQUEST_LEAST_TIME * 2 > deadline.remaining() {
                 return Err(error);
             }
             tokio::time::sleep(pause).await;
@@ -127,10 +128,10 @@ impl Http {
         &self,
         request: RequestBuilder,
         credential: &Credential,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Reply, SendError> {
         let service = self.service;
-        if run.remaining() < REQUEST_LEAST_TIME {
+        if deadline.remaining() < REQUEST_LEAST_TIME {
             let reason = format!("there was no time left to call {service}");
             return Err(SendError::new(reason, Recovery::Retry { after: None }));
         }
@@ -144,7 +145,8 @@ impl Http {
             SendError::new(format!("{service} did not answer: {cause}"), recovery)
         };
 
-        let (client, request) = request.timeout(REQUEST_TIMEOUT.min(run.remaining())).build_split();
+        let (client, request) =
+            request.timeout(REQUEST_TIMEOUT.min(deadline.remaining())).build_split();
         let request = request.map_err(no_answer)?;
         // What is sent may be made from the secret: a JWT, or base64.
         let sent = request
@@ -176,7 +178,7 @@ impl Http {
                 "{service} answered {status}: {}",
                 clip(&scrub(&body), COMPLAINT_MAX_CHARS)
             ),
-            recovery: Recovery::of(status, response.headers(), &body, run.now()),
+            recovery: Recovery::of(status, response.headers(), &body, deadline.now()),
             status: Some(status),
         })
     }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, str::FromStr, sync::Arc};
 
 use aws_config::SdkConfig;
 use dlo_model::{MINUTE, Moment};
-use dlo_runtime::{Run, Settings, aws::AwsError};
+use dlo_runtime::{Deadline, Settings, aws::AwsError};
 use jiff::Timestamp;
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
@@ -126,15 +126,15 @@ impl Secret {
         Self { source, client: aws_sdk_secretsmanager::Client::new(aws), cached: Mutex::default() }
     }
 
-    pub async fn current(&self, run: &Run) -> Result<Credential, SendError> {
+    pub async fn current(&self, deadline: &Deadline) -> Result<Credential, SendError> {
         let cached = self.cached.lock().await.clone();
         match cached {
-            Some((until, credential)) if run.now() < until => Ok(credential),
-            _ => self.reload(run).await,
+            Some((until, credential)) if deadline.now() < until => Ok(credential),
+            _ => self.reload(deadline).await,
         }
     }
 
-    pub(crate) async fn reload(&self, run: &Run) -> Result<Credential, SendError> {
+    pub(crate) async fn reload(&self, deadline: &Deadline) -> Result<Credential, SendError> {
         let (variable, id) = match &self.source {
             SecretSource::Given(credential) => return Ok(credential.clone()),
             SecretSource::Managed { variable, id } => (variable, id.expose_secret()),
@@ -144,14 +144,14 @@ impl Secret {
             let reason = format!("the secret that `{variable}` names could not be read ({code})");
             SendError::new(reason, Recovery::Retry { after: None })
         };
-        let reply = run.limit(self.client.get_secret_value().secret_id(id).send()).await;
+        let reply = deadline.limit(self.client.get_secret_value().secret_id(id).send()).await;
         let reply = (reply.map_err(|_| unreadable("out of time"))?).map_err(|error| {
             unreadable(&AwsError::of("secretsmanager:GetSecretValue")(error).code)
         })?;
         let credential =
             Credential::new(reply.secret_string().ok_or_else(|| unreadable("it is not text"))?);
         *self.cached.lock().await =
-            Some((run.now().plus(MINUTE * CACHE_MINUTES), credential.clone()));
+            Some((deadline.now().plus(MINUTE * CACHE_MINUTES), credential.clone()));
         Ok(credential)
     }
 }

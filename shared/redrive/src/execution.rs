@@ -62,7 +62,7 @@ impl<'a> Execution<'a> {
         Self {
             pending: PendingLetters::new(plan, request, &locker.store),
             routes: plan.routes.clone(),
-            sender: Sender::new(per_second, locker.next_run()),
+            sender: Sender::new(per_second, locker.for_next_turn()),
             copies: HashSet::new(),
             last_destination: None,
             locker,

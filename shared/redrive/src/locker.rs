@@ -10,7 +10,7 @@ use dlo_model::{
     ledger::{Counts, Holder, Reason},
 };
 use dlo_queue::Queues;
-use dlo_runtime::{Run, aws::Fault};
+use dlo_runtime::{Deadline, aws::Fault};
 use dlo_store::{Store, StoreError};
 use dlo_sweep::{Ending, Intake, LockError, LockRequest, Policy, Progress, QueueLock, Sweeper};
 
@@ -37,15 +37,15 @@ pub struct QueueLocker {
     pub progress: Progress,
     /// Whom the journal and the lease name.
     pub person: String,
-    pub run: Run,
+    pub deadline: Deadline,
     observer: Observer,
     runs_begun: AtomicU64,
 }
 
 impl QueueLocker {
-    pub fn new(sweeper: Sweeper, person: String, observer: Observer, run: Run) -> Self {
+    pub fn new(sweeper: Sweeper, person: String, observer: Observer, deadline: Deadline) -> Self {
         let Sweeper { queues, store, policy, progress } = sweeper;
-        Self { queues, store, policy, progress, person, run, observer, runs_begun: 0.into() }
+        Self { queues, store, policy, progress, person, deadline, observer, runs_begun: 0.into() }
     }
 
     pub fn notify(&self, update: Update) {
@@ -53,8 +53,8 @@ impl QueueLocker {
     }
 
     /// Each turn has an id of its own, since names in the bucket and a lease's writer rest on it.
-    pub fn next_run(&self) -> Run {
-        self.run.sibling(self.runs_begun.fetch_add(1, Relaxed) + 1)
+    pub fn for_next_turn(&self) -> Deadline {
+        self.deadline.sibling(self.runs_begun.fetch_add(1, Relaxed) + 1)
     }
 
     /// Does `work` under the queue's lease, which is given back whatever happens.
@@ -86,7 +86,7 @@ impl QueueLocker {
     pub async fn finish_index(&self, lock: &mut QueueLock) -> Result<(), StoreError> {
         if lock.counts().reindex.is_some() {
             self.notify(Update::Indexing(lock.ledger.queue().clone()));
-            let losses = lock.reindex(&self.run).await?;
+            let losses = lock.reindex(&self.deadline).await?;
             self.notify(Update::Indexed { assumed: lock.counts().assumed_statuses, losses });
         }
         Ok(())
@@ -119,7 +119,7 @@ impl QueueLocker {
         queue: &QueueArn,
         purpose: Purpose,
     ) -> Result<QueueLock, RedriveError> {
-        let patience = self.run.at_most(LONGEST_WAIT);
+        let patience = self.deadline.at_most(LONGEST_WAIT);
         let mut last_holder = None;
         loop {
             let error = match self.try_lock(queue, purpose).await {
@@ -140,27 +140,31 @@ impl QueueLocker {
     }
 
     async fn try_lock(&self, queue: &QueueArn, purpose: Purpose) -> Result<QueueLock, LockError> {
-        let run = self.next_run();
+        let deadline = self.for_next_turn();
         let intake = match purpose {
-            Purpose::Letters => self.intake(queue, run).await?,
+            Purpose::Letters => self.intake(queue, deadline).await?,
             Purpose::Ledger | Purpose::Rebuild => None,
         };
         let counts = match purpose {
             Purpose::Letters | Purpose::Ledger => self.store.counts(queue.name()).await?,
-            Purpose::Rebuild => self.store.salvage_counts(queue.name(), &run).await?,
+            Purpose::Rebuild => self.store.salvage_counts(queue.name(), &deadline).await?,
         };
         let holder = Holder::Person(self.person.clone());
         let request =
             LockRequest { store: self.store.clone(), arn: queue.clone(), counts, holder, intake };
-        QueueLock::take(request, &run).await
+        QueueLock::take(request, &deadline).await
     }
 
     /// Nothing, if the queue has been deleted. Its archive can still be worked on.
-    async fn intake(&self, arn: &QueueArn, run: Run) -> Result<Option<Intake>, LockError> {
+    async fn intake(
+        &self,
+        arn: &QueueArn,
+        deadline: Deadline,
+    ) -> Result<Option<Intake>, LockError> {
         match self.queues.open(&QueueRef::Arn(arn.clone())).await {
             Ok((queue, facts)) => {
                 self.policy.check_sweepable(&facts)?;
-                Ok(Some(Intake::for_person((queue, facts), self.progress.clone(), run)))
+                Ok(Some(Intake::for_person((queue, facts), self.progress.clone(), deadline)))
             }
             Err(error) if error.fault() == Fault::Missing && self.queues.is_deleted(arn).await => {
                 Ok(None)

@@ -50,8 +50,14 @@ impl Redriver<'_> {
     }
 
     async fn make_plan(&self, lock: &QueueLock, out_of_reach: u64) -> Result<Plan, RedriveError> {
-        Planner::plan(lock, &self.locker.queues, &self.request, out_of_reach, self.locker.run.now())
-            .await
+        Planner::plan(
+            lock,
+            &self.locker.queues,
+            &self.request,
+            out_of_reach,
+            self.locker.deadline.now(),
+        )
+        .await
     }
 
     async fn execute(

@@ -4,7 +4,7 @@ use std::{collections::HashSet, time::Duration};
 
 use dlo_model::{LetterKey, QueueArn, Record};
 use dlo_queue::{BATCH_MAX_BYTES, BATCH_MAX_ENTRIES, EntryError, Outgoing};
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use dlo_sweep::QueueLock;
 use tokio::time::Instant;
 
@@ -27,12 +27,12 @@ pub struct Sender {
     next_at: Instant,
     /// FIFO groups with a letter that was not sent. None of theirs may overtake it.
     blocked: HashSet<String>,
-    run: Run,
+    deadline: Deadline,
 }
 
 impl Sender {
-    pub fn new(per_second: f64, run: Run) -> Self {
-        Self { per_second, next_at: Instant::now(), blocked: HashSet::new(), run }
+    pub fn new(per_second: f64, deadline: Deadline) -> Self {
+        Self { per_second, next_at: Instant::now(), blocked: HashSet::new(), deadline }
     }
 
     pub fn block_group_of(&mut self, record: &Record<'_>) {
@@ -142,8 +142,9 @@ impl Sender {
             attributes: &record.message_attributes,
             group: group(record),
             // New for each run, or SQS would drop a letter that it saw in the last five minutes.
-            deduplication_id: (destination.facts.arn.name().is_fifo())
-                .then(|| format!("dlo-{}-{}", self.run.id(), LetterKey::of(&record.message_id))),
+            deduplication_id: (destination.facts.arn.name().is_fifo()).then(|| {
+                format!("dlo-{}-{}", self.deadline.run_id(), LetterKey::of(&record.message_id))
+            }),
             trace_header: record.system_attributes.get("AWSTraceHeader").map(without_hops),
         }
     }

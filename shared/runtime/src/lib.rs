@@ -4,10 +4,10 @@ pub mod aws;
 
 mod bundle;
 mod choices;
+mod deadline;
 mod reading;
-mod run;
 mod settings;
 
 pub use choices::Route;
-pub use run::{OutOfTime, Run};
+pub use deadline::{Deadline, OutOfTime};
 pub use settings::{BadSettings, Bucket, List, Settings, WebUrl};

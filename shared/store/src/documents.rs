@@ -10,7 +10,7 @@ use dlo_model::{
         v1::{self, CountsV1},
     },
 };
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use jiff::Timestamp;
 
 use crate::{
@@ -120,14 +120,14 @@ impl Store {
     pub async fn salvage_counts(
         &self,
         queue: &QueueName,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<StoredCounts, StoreError> {
         let key = match self.counts(queue).await {
             Err(StoreError::Damaged { key, .. }) => key,
             read => return read,
         };
         let Some(object) = self.objects.get(&key).await? else { return self.counts(queue).await };
-        self.create(&keys::damaged_copy(&key, &run.id()), object.bytes.clone()).await?;
+        self.create(&keys::damaged_copy(&key, &deadline.run_id()), object.bytes.clone()).await?;
         Ok(StoredCounts { stored: Stored::new(key, Some(object), None), v1_details: None })
     }
 }

@@ -15,7 +15,7 @@ use std::{
 };
 
 use dlo_model::ledger::{Envelope, Holder, LeaseTerms, LedgerDocument, keys::Scope};
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use serde::de::IgnoredAny;
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::{sync::Mutex, time::Instant};
@@ -40,7 +40,7 @@ pub struct Lease<D> {
 struct Shared {
     store: Store,
     key: String,
-    run: Run,
+    deadline: Deadline,
     holder: Holder,
     length: Duration,
     taken_at: Instant,
@@ -92,9 +92,9 @@ impl Store {
         stored: &Stored<D>,
         holder: Holder,
         length: Duration,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Lease<D>, StoreError> {
-        stored.check_free(run.now())?;
+        stored.check_free(deadline.now())?;
         let abandoned = stored.found.as_ref().map_or(0, |envelope| {
             let was_sweep = envelope.lease.as_ref().is_some_and(|it| it.holder == Holder::Sweep);
             envelope.abandoned.saturating_add(was_sweep.into())
@@ -102,7 +102,7 @@ impl Store {
         let shared = Shared {
             store: self.clone(),
             key: stored.key.clone(),
-            run: *run,
+            deadline: *deadline,
             holder,
             length,
             taken_at: Instant::now(),
@@ -117,17 +117,17 @@ impl Store {
     pub async fn wait_for_lease<'s, D: LedgerDocument + Default>(
         &self,
         scope: impl Into<Scope<'s>>,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<(Lease<D>, D), StoreError> {
         let scope = scope.into();
         let take = async || {
-            let (lease, document) = self.read_to_change::<D>(scope, run).await?;
+            let (lease, document) = self.read_to_change::<D>(scope, deadline).await?;
             lease.save(&document).await?;
             Ok::<_, StoreError>((lease, document))
         };
         for pause in (1..=WAIT_STEPS).map(|step| WAIT_STEP * step) {
             match take().await {
-                Err(error) if error.is_another_run() && pause < run.remaining() / 4 => {
+                Err(error) if error.is_another_run() && pause < deadline.remaining() / 4 => {
                     tokio::time::sleep(pause).await;
                 }
                 taken => return taken,
@@ -141,13 +141,13 @@ impl Store {
     pub async fn amend<D: LedgerDocument + Default>(
         &self,
         scope: Scope<'_>,
-        run: &Run,
+        deadline: &Deadline,
         change: impl Fn(&mut D) -> bool,
     ) -> Result<bool, StoreError> {
         let mut attempt = 0;
         loop {
             attempt += 1;
-            let (lease, mut document) = self.read_to_change(scope, run).await?;
+            let (lease, mut document) = self.read_to_change(scope, deadline).await?;
             if !change(&mut document) {
                 return Ok(false);
             }
@@ -161,10 +161,10 @@ impl Store {
     async fn read_to_change<D: LedgerDocument + Default>(
         &self,
         scope: Scope<'_>,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<(Lease<D>, D), StoreError> {
         let stored = self.read(scope).await?;
-        let lease = self.offer_lease(&stored, Holder::Function, FUNCTION_LEASE, run)?;
+        let lease = self.offer_lease(&stored, Holder::Function, FUNCTION_LEASE, deadline)?;
         Ok((lease, stored.into_body().unwrap_or_default()))
     }
 }
@@ -265,15 +265,15 @@ impl<D: LedgerDocument> Lease<D> {
     /// on the strength of it, so it may be written over.
     fn own_later_write(&self, current: Object) -> Option<(u64, ETag)> {
         let envelope: Envelope<IgnoredAny> = serde_json::from_slice(&current.bytes).ok()?;
-        let is_ours =
-            envelope.writer == self.shared.run.id() && envelope.revision >= self.next_revision();
+        let is_ours = envelope.writer == self.shared.deadline.run_id()
+            && envelope.revision >= self.next_revision();
         is_ours.then_some((envelope.revision, current.etag))
     }
 
     fn envelope<'d>(&self, body: &'d RawValue, afterwards: Afterwards) -> Envelope<&'d RawValue> {
-        let Shared { run, holder, length, taken_at, abandoned, .. } = self.shared.as_ref();
+        let Shared { deadline, holder, length, taken_at, abandoned, .. } = self.shared.as_ref();
         // A run that is killed at its deadline needs no lease after it.
-        let leased = run.at_most(*length);
+        let leased = deadline.at_most(*length);
         let terms = LeaseTerms {
             holder: holder.clone(),
             seconds: leased.remaining().as_millis().div_ceil(1_000).try_into().unwrap_or(u64::MAX),
@@ -283,8 +283,8 @@ impl<D: LedgerDocument> Lease<D> {
         Envelope {
             v: D::VERSION,
             revision: self.next_revision(),
-            writer: run.id(),
-            leased_until: is_kept.then(|| leased.deadline()),
+            writer: deadline.run_id(),
+            leased_until: is_kept.then(|| leased.at()),
             lease: is_kept.then_some(terms),
             abandoned: if is_kept { *abandoned } else { 0 },
             body,

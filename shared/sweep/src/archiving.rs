@@ -7,7 +7,7 @@ use dlo_model::{
     diagnosis::Diagnosis,
     ledger::{SegmentName, keys},
 };
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use dlo_store::{SegmentWriter, StoreError};
 use tracing::warn;
 
@@ -47,11 +47,11 @@ pub struct Archiving {
     archived: BTreeSet<LetterKey>,
     /// How many letters have been counted for the first time.
     pub filed: u64,
-    run: Run,
+    deadline: Deadline,
 }
 
 impl Archiving {
-    pub fn new(mode: Mode, copies: Copies, run: Run) -> Self {
+    pub fn new(mode: Mode, copies: Copies, deadline: Deadline) -> Self {
         Self {
             mode,
             diagnosing: Diagnosing::On,
@@ -62,7 +62,7 @@ impl Archiving {
             checked: HashMap::new(),
             archived: BTreeSet::new(),
             filed: 0,
-            run,
+            deadline,
         }
     }
 
@@ -156,7 +156,7 @@ impl Archiving {
 
     /// Loads the earlier attempts of those waiting letters that are returns.
     async fn load_originals(&self, ledger: &mut OpenLedger) -> Result<(), StoreError> {
-        let now = self.run.now();
+        let now = self.deadline.now();
         let letters: Vec<_> = (self.buffer.diagnosed.iter())
             .map(|(letter, _)| (LetterKey::of(&letter.message_id), letter.sent_at().unwrap_or(now)))
             .collect();
@@ -174,7 +174,7 @@ impl Archiving {
         if ledger.writer.known(LetterKey::of(&letter.message_id)).is_some() {
             return self.replace_lost_copy(ledger, letter);
         }
-        let (mode, now) = (self.mode, self.run.now());
+        let (mode, now) = (self.mode, self.deadline.now());
         let segment = self.segment();
         let incident = ledger.writer.file(letter, diagnosis, segment.name().clone(), mode, now);
         segment.push(&Record::new(
@@ -193,7 +193,7 @@ impl Archiving {
         let key = LetterKey::of(&letter.message_id);
         let Some(entry) = ledger.writer.entry(key) else { return };
         if !self.is_trusted(&entry.segment) {
-            let (diagnosis, now) = (self.diagnose(ledger, letter), self.run.now());
+            let (diagnosis, now) = (self.diagnose(ledger, letter), self.deadline.now());
             let queue = &ledger.writer.counts.queue_arn;
             let segment = self.segment();
             segment.push(&Record::new(letter, queue, &diagnosis, entry.incident_id, now));
@@ -205,7 +205,11 @@ impl Archiving {
     fn segment(&mut self) -> &mut SegmentWriter {
         self.segment.get_or_insert_with(|| {
             self.segments_begun += 1;
-            let name = keys::new_segment(self.run.now(), &self.run.id(), self.segments_begun);
+            let name = keys::new_segment(
+                self.deadline.now(),
+                &self.deadline.run_id(),
+                self.segments_begun,
+            );
             self.checked.insert(name.clone(), SegmentState::Whole);
             SegmentWriter::new(name)
         })

@@ -6,7 +6,7 @@ use dlo_model::{
     LetterKey,
     ledger::{Commit, Counts, LedgerWriter, keys::LedgerObject},
 };
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use dlo_store::{Lease, SegmentWriter, Store, StoreError};
 use tracing::warn;
 
@@ -33,7 +33,7 @@ impl Committed {
 pub struct Committer {
     store: Store,
     pub lease: Lease<Counts>,
-    run: Run,
+    deadline: Deadline,
     sealed: u64,
     committed: u64,
     /// The counts as S3 has them.
@@ -48,9 +48,9 @@ impl Committer {
         lease: Lease<Counts>,
         saved: Counts,
         objects: BTreeSet<LedgerObject>,
-        run: Run,
+        deadline: Deadline,
     ) -> Self {
-        Self { store, lease, run, sealed: 0, committed: 0, saved, objects }
+        Self { store, lease, deadline, sealed: 0, committed: 0, saved, objects }
     }
 
     /// Whether the ledger in memory rests on a batch that S3 has not confirmed.
@@ -65,8 +65,8 @@ impl Committer {
         segment: Option<SegmentWriter>,
         to_delete: Vec<LetterKey>,
     ) -> Batch {
-        let stem = LedgerObject::stem(self.lease.next_revision(), &self.run.id());
-        let commit = Some(writer.prepare_commit(&stem, self.run.now()));
+        let stem = LedgerObject::stem(self.lease.next_revision(), &self.deadline.run_id());
+        let commit = Some(writer.prepare_commit(&stem, self.deadline.now()));
         Batch { segment, commit, ..self.seal_deletes(to_delete) }
     }
 

@@ -9,7 +9,7 @@ use std::{
 
 use dlo_model::{Depth, LetterKey, Mode};
 use dlo_queue::{Queue, Receipt};
-use dlo_runtime::{Run, aws::AwsError};
+use dlo_runtime::{Deadline, aws::AwsError};
 use tokio::time::Instant;
 
 use crate::committer::Committed;
@@ -35,7 +35,7 @@ pub struct HeldLetters {
     /// Locked while letters are hidden again, so that this cannot undo their release.
     hiding_again: Arc<tokio::sync::Mutex<()>>,
     hiding: Duration,
-    run: Run,
+    deadline: Deadline,
 }
 
 pub struct Deletion {
@@ -46,14 +46,14 @@ pub struct Deletion {
 }
 
 impl HeldLetters {
-    pub fn new(queue: Queue, depth: Depth, mode: Mode, run: Run) -> Self {
+    pub fn new(queue: Queue, depth: Depth, mode: Mode, deadline: Deadline) -> Self {
         let for_depth = Duration::from_secs(depth.total() / LETTERS_PER_SECOND_HIDDEN);
         let hiding = match mode {
             Mode::Keep => (SHORTEST_HIDING + for_depth).min(LONGEST_HIDING),
             // Nobody waits to see these, and a large reply can wait long to be read.
             Mode::Drain => LONGEST_HIDING,
         };
-        Self { queue, letters: Arc::default(), hiding_again: Arc::default(), hiding, run }
+        Self { queue, letters: Arc::default(), hiding_again: Arc::default(), hiding, deadline }
     }
 
     fn letters(&self) -> MutexGuard<'_, BTreeMap<LetterKey, Hold>> {
@@ -62,7 +62,7 @@ impl HeldLetters {
 
     /// How long to hide a letter for, from now.
     pub fn hiding(&self) -> Duration {
-        self.hiding.min(self.run.remaining())
+        self.hiding.min(self.deadline.remaining())
     }
 
     /// Returns whether the letter was not held already. A large reply can wait long to be read, so

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use dlo_model::{Depth, LetterKey, Mode, QueueFacts};
 use dlo_queue::{Queue, Received};
-use dlo_runtime::{Run, aws::AwsError};
+use dlo_runtime::{Deadline, aws::AwsError};
 use dlo_store::StoreError;
 use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
 use tokio::time::Instant;
@@ -47,13 +47,13 @@ impl Intake {
         (queue, facts): (Queue, QueueFacts),
         mode: Mode,
         progress: Progress,
-        run: Run,
+        deadline: Deadline,
     ) -> Self {
         let copies = if mode == Mode::Drain { Copies::Checked } else { Copies::Trusted };
         Self {
-            held: HeldLetters::new(queue.clone(), facts.depth, mode, run),
+            held: HeldLetters::new(queue.clone(), facts.depth, mode, deadline),
             depth: facts.depth,
-            archiving: Archiving::new(mode, copies, run),
+            archiving: Archiving::new(mode, copies, deadline),
             concurrency: ReceiveConcurrency::default(),
             queue,
             facts,
@@ -62,9 +62,9 @@ impl Intake {
     }
 
     /// It keeps what it receives, and its holder then deletes the letters that a person handles.
-    pub fn for_person(opened: (Queue, QueueFacts), progress: Progress, run: Run) -> Self {
-        let archiving = Archiving::new(Mode::Keep, Copies::Checked, run);
-        Self { archiving, ..Self::for_sweep(opened, Mode::Keep, progress, run) }
+    pub fn for_person(opened: (Queue, QueueFacts), progress: Progress, deadline: Deadline) -> Self {
+        let archiving = Archiving::new(Mode::Keep, Copies::Checked, deadline);
+        Self { archiving, ..Self::for_sweep(opened, Mode::Keep, progress, deadline) }
     }
 
     /// Receives until the segment is full, the queue runs dry or `receiving` ends.
@@ -74,7 +74,7 @@ impl Intake {
         &mut self,
         ledger: &mut OpenLedger,
         wait: Duration,
-        receiving: &Run,
+        receiving: &Deadline,
     ) -> Result<Round, StoreError> {
         let queue = self.queue.clone();
         let (mut round, mut archived) = (Round::default(), Ok(()));
@@ -111,7 +111,7 @@ impl Intake {
         Ok(round)
     }
 
-    fn may_receive(&self, receiving: &Run) -> bool {
+    fn may_receive(&self, receiving: &Deadline) -> bool {
         !receiving.remaining().is_zero()
             && !self.progress.is_stopped()
             && self.held.count() < HELD_MAX_LETTERS

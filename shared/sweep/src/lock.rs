@@ -6,7 +6,7 @@ use dlo_model::{
     DAY, LetterKey, Mode, QueueArn,
     ledger::{Action, ActionKind, Counts, Details, Holder, Snapshot, keys::LedgerObject},
 };
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use dlo_store::{IndexReader, Store, StoreError, StoredCounts};
 use tracing::warn;
 
@@ -31,7 +31,7 @@ pub struct QueueLock {
     pub ledger: OpenLedger,
     pub(crate) committer: Committer,
     pub(crate) intake: Option<Intake>,
-    pub(crate) run: Run,
+    pub(crate) deadline: Deadline,
 }
 
 /// What came of [holding](QueueLock::hold) a queue.
@@ -46,13 +46,13 @@ pub struct Turn<T> {
 impl QueueLock {
     /// Takes the lease. A ledger of version 1 begins its migration here, and one that has been
     /// rolled back or has lost an object begins a rebuild. [`Self::reindex`] carries either on.
-    pub async fn take(request: LockRequest, run: &Run) -> Result<Self, LockError> {
+    pub async fn take(request: LockRequest, deadline: &Deadline) -> Result<Self, LockError> {
         let LockRequest { store, arn, counts: StoredCounts { stored, v1_details }, holder, intake } =
             request;
         if let Some(counts) = stored.body().filter(|counts| counts.queue_arn != arn) {
             return Err(LockError::BucketServesAnother(counts.queue_arn.clone()));
         }
-        let lease = store.offer_lease(&stored, holder, LEASE, run)?;
+        let lease = store.offer_lease(&stored, holder, LEASE, deadline)?;
         let objects = store.ledger_objects(arn.name()).await?;
         // A commit that failed leaves objects one revision ahead of the counts, and never more.
         let newest = objects.iter().filter_map(LedgerObject::revision).max().unwrap_or(0);
@@ -66,7 +66,7 @@ impl QueueLock {
             lease.skip_past(newest);
             None
         } else {
-            open(&store, &counts, v1_details, &objects, intake.as_ref(), run).await?
+            open(&store, &counts, v1_details, &objects, intake.as_ref(), deadline).await?
         };
         let ledger = if let Some(ledger) = opened {
             ledger
@@ -74,8 +74,8 @@ impl QueueLock {
             warn!(queue = %counts.queue_arn.name(), "the counts do not match the index, and will be rebuilt");
             OpenLedger::for_rebuild(&store, &counts, None, &objects).await?
         };
-        let committer = Committer::new(store, lease, counts, objects, *run);
-        let mut lock = Self { ledger, committer, intake, run: *run };
+        let committer = Committer::new(store, lease, counts, objects, *deadline);
+        let mut lock = Self { ledger, committer, intake, deadline: *deadline };
         lock.commit().await?;
         Ok(lock)
     }
@@ -86,7 +86,7 @@ impl QueueLock {
         let heartbeat = self.heartbeat();
         let turn = async {
             let outcome = work(&mut self).await;
-            self.release_letters(&self.run).await;
+            self.release_letters(&self.deadline).await;
             let released = self.release_lease().await;
             let counts = if released.is_ok() && !self.committer.has_uncommitted_changes() {
                 self.ledger.writer.counts
@@ -149,7 +149,7 @@ impl QueueLock {
         let segment = self.intake.as_mut().and_then(|intake| intake.archiving.take().0);
         let batch = self.committer.seal(&mut self.ledger.writer, segment, Vec::new());
         self.committer.commit(batch).await?;
-        self.ledger.writer.unload_pages(self.run.now());
+        self.ledger.writer.unload_pages(self.deadline.now());
         Ok(())
     }
 
@@ -158,14 +158,15 @@ impl QueueLock {
         if self.ledger.writer.changed_pages() >= CHANGED_PAGES_MAX {
             return self.commit().await;
         }
-        self.ledger.writer.unload_pages(self.run.now());
+        self.ledger.writer.unload_pages(self.deadline.now());
         Ok(())
     }
 
     /// Writes what a person did into the journal, from where no crash can lose it. The next commit
     /// brings the counts into line.
     pub async fn record(&mut self, by: &str, kind: ActionKind) -> Result<(), StoreError> {
-        let action = Action { v: Action::VERSION, by: by.to_owned(), at: self.run.now(), kind };
+        let action =
+            Action { v: Action::VERSION, by: by.to_owned(), at: self.deadline.now(), kind };
         self.ledger.record(&action).await
     }
 
@@ -195,7 +196,7 @@ impl QueueLock {
         self.commit().await
     }
 
-    pub(crate) async fn release_letters(&self, within: &Run) {
+    pub(crate) async fn release_letters(&self, within: &Deadline) {
         let Some(intake) = &self.intake else { return };
         let error = match within.limit(intake.held.release()).await {
             Ok(Ok(())) => return,
@@ -216,7 +217,7 @@ impl QueueLock {
             return self.committer.lease.release(saved).await;
         }
         if writer.counts.reindex.is_none() {
-            writer.finish_incidents(self.run.now());
+            writer.finish_incidents(self.deadline.now());
         }
         let segment = self.intake.as_mut().and_then(|intake| intake.archiving.take().0);
         self.committer.finish(writer, segment).await
@@ -230,7 +231,7 @@ async fn open(
     v1_details: Option<Details>,
     objects: &BTreeSet<LedgerObject>,
     intake: Option<&Intake>,
-    run: &Run,
+    deadline: &Deadline,
 ) -> Result<Option<OpenLedger>, StoreError> {
     let opened = async {
         let mut ledger = match v1_details {
@@ -238,7 +239,7 @@ async fn open(
             None => OpenLedger::read(store, counts.clone(), objects).await?,
         };
         if intake.is_some() {
-            ledger.load_pages(ledger.writer.pages_for_receiving(run.now())).await?;
+            ledger.load_pages(ledger.writer.pages_for_receiving(deadline.now())).await?;
         }
         Ok::<_, StoreError>(ledger)
     };

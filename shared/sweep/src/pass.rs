@@ -4,7 +4,7 @@ use std::{collections::HashSet, time::Duration};
 
 use dlo_model::{LetterKey, Mode, ledger::Reason};
 use dlo_runtime::{
-    Run,
+    Deadline,
     aws::{AwsError, Fault},
 };
 use dlo_store::StoreError;
@@ -40,7 +40,7 @@ pub struct Pass<'l> {
     pub new: u64,
     filed_when_sealed: u64,
     pub delete_error: Option<AwsError>,
-    run: Run,
+    deadline: Deadline,
 }
 
 impl QueueLock {
@@ -64,16 +64,16 @@ impl QueueLock {
             new: 0,
             filed_when_sealed: 0,
             delete_error: None,
-            run: self.run,
+            deadline: self.deadline,
         })
     }
 
     /// Archives and holds every letter within reach.
     pub async fn hold_all(&mut self) -> Result<Ending, LockError> {
-        let run = self.run;
+        let deadline = self.deadline;
         self.ledger.writer.counts.needs_sweep = true;
         let Some(mut pass) = self.pass() else { return Ok(Ending::Complete) };
-        let ending = match pass.run(&run).await {
+        let ending = match pass.run(&deadline).await {
             Err(LockError::Queue(error)) if error.fault() == Fault::OverLimit => {
                 Ending::Short(Reason::InFlightCap)
             }
@@ -96,7 +96,8 @@ impl QueueLock {
     /// Archives and holds what SQS hands over in about a second. Returns those not held already.
     pub async fn receive(&mut self, wait: Duration) -> Result<Vec<LetterKey>, LockError> {
         let Some(intake) = &mut self.intake else { return Ok(Vec::new()) };
-        let round = intake.gather(&mut self.ledger, wait, &self.run.at_most(LONG_POLL)).await?;
+        let round =
+            intake.gather(&mut self.ledger, wait, &self.deadline.at_most(LONG_POLL)).await?;
         if !round.fresh.is_empty() {
             // A delete can succeed and leave the letter there.
             self.commit_and_delete_handled(&round.fresh).await?;
@@ -109,8 +110,8 @@ impl QueueLock {
 }
 
 impl Pass<'_> {
-    pub async fn run(&mut self, receiving: &Run) -> Result<Ending, LockError> {
-        self.ledger.load_pages(self.ledger.writer.pages_for_receiving(self.run.now())).await?;
+    pub async fn run(&mut self, receiving: &Deadline) -> Result<Ending, LockError> {
+        self.ledger.load_pages(self.ledger.writer.pages_for_receiving(self.deadline.now())).await?;
         let mut window = Window::new(0);
         let has_waiting_turn = self.state.takes_turns() && self.intake.depth.visible > 0;
         let mut wait = if has_waiting_turn { SHORT_POLL } else { LONG_POLL };
@@ -143,7 +144,7 @@ impl Pass<'_> {
         }
     }
 
-    fn cut_short(&self, round: &Round, receiving: &Run) -> Result<Option<Ending>, AwsError> {
+    fn cut_short(&self, round: &Round, receiving: &Deadline) -> Result<Option<Ending>, AwsError> {
         if self.intake.progress.is_stopped() {
             return Ok(Some(Ending::Short(Reason::Interrupted)));
         }
@@ -172,7 +173,7 @@ impl Pass<'_> {
     }
 
     /// Gathers the next batch while the last one is settled.
-    async fn round(&mut self, wait: Duration, receiving: &Run) -> Result<Round, StoreError> {
+    async fn round(&mut self, wait: Duration, receiving: &Deadline) -> Result<Round, StoreError> {
         let (held, receiving) = (self.intake.held.clone(), receiving.at_most(WINDOW));
         let (round, deletion) = tokio::join!(
             self.intake.gather(self.ledger, wait, &receiving),
@@ -216,7 +217,7 @@ impl Pass<'_> {
         if self.recently_deleted.len() >= DELETES_REMEMBERED {
             self.recently_deleted.clear();
         }
-        self.ledger.writer.unload_pages(self.run.now());
+        self.ledger.writer.unload_pages(self.deadline.now());
         for key in deleted {
             self.state.deleted += u64::from(self.recently_deleted.insert(key));
             self.ledger.writer.confirm_deleted(key);

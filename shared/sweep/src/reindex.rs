@@ -6,7 +6,7 @@ use dlo_model::{
     LetterKey, Record,
     ledger::{EarlierState, Recount, Reindex, ReindexKind, SegmentName, Status, Survey},
 };
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use dlo_store::{Days, Loss, StoreError};
 use tracing::{info, warn};
 
@@ -15,7 +15,7 @@ use crate::QueueLock;
 impl QueueLock {
     /// Works on an unfinished migration or rebuild until it is done or `until` ends. Returns the
     /// segments that could not be read whole. A segment that has been begun is always finished.
-    pub async fn reindex(&mut self, until: &Run) -> Result<Vec<Loss>, StoreError> {
+    pub async fn reindex(&mut self, until: &Deadline) -> Result<Vec<Loss>, StoreError> {
         let Some(reindex) = self.counts().reindex.clone() else { return Ok(Vec::new()) };
         let mut segments = self.ledger.store.segments(self.ledger.queue(), Days::default()).await?;
         segments.retain(|segment| reindex.has_yet_to_read(segment));
@@ -41,7 +41,7 @@ impl QueueLock {
         &mut self,
         segments: Vec<SegmentName>,
         kind: &ReindexKind,
-        until: &Run,
+        until: &Deadline,
     ) -> Result<(Vec<Loss>, bool), StoreError> {
         let mut indexed = HashSet::new();
         self.index().scan(|_| true, |entry| indexed.extend([entry.key()])).await?;
@@ -93,7 +93,7 @@ impl QueueLock {
     async fn settle_index(
         &mut self,
         reindex: Reindex,
-        until: &Run,
+        until: &Deadline,
     ) -> Result<BTreeSet<SegmentName>, StoreError> {
         let journal = until.limit(self.ledger.store.journal(self.ledger.queue())).await??;
         let mut survey =
@@ -117,7 +117,7 @@ impl QueueLock {
             self.commit().await?;
         }
 
-        let (mut recount, now) = (Recount::default(), self.run.now());
+        let (mut recount, now) = (Recount::default(), self.deadline.now());
         for number in self.ledger.writer.pages().keys().copied().collect::<Vec<_>>() {
             until.limit(self.ledger.load_page(number)).await??;
             self.ledger.writer.settle_page(number, &survey, &mut recount, now);

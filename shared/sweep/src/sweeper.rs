@@ -7,7 +7,7 @@ use dlo_model::{
     ledger::{Counts, Holder, LastSweep, Reason, Shortfall, plan},
 };
 use dlo_queue::Queues;
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use dlo_store::{Store, StoreError};
 use tracing::warn;
 
@@ -43,10 +43,10 @@ pub struct Sweeper {
 }
 
 impl Sweeper {
-    /// Sweeps one queue within `run`. Whatever goes wrong is in the report.
-    pub async fn sweep(&self, queue: &QueueRef, urgency: Urgency, run: &Run) -> Swept {
+    /// Sweeps one queue within `deadline`. Whatever goes wrong is in the report.
+    pub async fn sweep(&self, queue: &QueueRef, urgency: Urgency, deadline: &Deadline) -> Swept {
         let mut swept = Swept { report: Report::new(queue.name(), self.policy.mode), counts: None };
-        match run.limit(Box::pin(self.try_sweep(queue, urgency, run, &mut swept))).await {
+        match deadline.limit(Box::pin(self.try_sweep(queue, urgency, deadline, &mut swept))).await {
             Ok(Ok(())) => {}
             Ok(Err(error)) => swept.report.fail(&error),
             Err(_) => swept.report.fall_short(Reason::OutOfTime),
@@ -55,15 +55,19 @@ impl Sweeper {
     }
 
     /// Migrates and ages a ledger that no sweep is looking after. Returns its counts if it did.
-    pub async fn tend(&self, queue: &QueueName, run: &Run) -> Result<Option<Counts>, LockError> {
+    pub async fn tend(
+        &self,
+        queue: &QueueName,
+        deadline: &Deadline,
+    ) -> Result<Option<Counts>, LockError> {
         let counts = self.store.counts(queue).await?;
-        let Some(due) = counts.stored.body().filter(|it| it.needs_upkeep(run.now())) else {
+        let Some(due) = counts.stored.body().filter(|it| it.needs_upkeep(deadline.now())) else {
             return Ok(None);
         };
         let (store, arn) = (self.store.clone(), due.queue_arn.clone());
         let is_deleted = self.queues.is_deleted(&arn).await;
         let request = LockRequest { store, arn, counts, holder: Holder::Function, intake: None };
-        let working = run.at_most(run.remaining() / 2);
+        let working = deadline.at_most(deadline.remaining() / 2);
         let work = async |lock: &mut QueueLock| {
             lock.reindex(&working).await?;
             if lock.counts().reindex.is_some() {
@@ -76,7 +80,7 @@ impl Sweeper {
             lock.close_old_letters().await?;
             lock.refile(&working).await
         };
-        let turn = QueueLock::take(request, run).await?.hold(work).await;
+        let turn = QueueLock::take(request, deadline).await?.hold(work).await;
         turn.outcome.and(turn.released)?;
         Ok(Some(turn.counts))
     }
@@ -85,7 +89,7 @@ impl Sweeper {
         &self,
         given: &QueueRef,
         urgency: Urgency,
-        run: &Run,
+        deadline: &Deadline,
         swept: &mut Swept,
     ) -> Result<(), LockError> {
         let (opened, counts) =
@@ -102,7 +106,7 @@ impl Sweeper {
         if urgency == Urgency::Glance {
             // Tags are read only for a pass, so until the next one they stand as recorded.
             swept.report.mode = recorded.and_then(|it| it.profile.mode).unwrap_or(self.policy.mode);
-            let skip = plan::sweep::skip(recorded, facts.depth, swept.report.mode, run.now());
+            let skip = plan::sweep::skip(recorded, facts.depth, swept.report.mode, deadline.now());
             if let Some(skip) = skip.filter(|_| !counts.stored.is_unfinished()) {
                 swept.report.skip(skip, recorded);
             }
@@ -114,9 +118,10 @@ impl Sweeper {
         swept.report.mode = mode;
         swept.report.ignored_tags.clone_from(&profile.problems);
         let (store, arn) = (self.store.clone(), facts.arn.clone());
-        let intake = Some(Intake::for_sweep((queue, facts), mode, self.progress.clone(), *run));
+        let intake =
+            Some(Intake::for_sweep((queue, facts), mode, self.progress.clone(), *deadline));
         let request = LockRequest { store, arn, counts, holder: Holder::Sweep, intake };
-        let mut lock = QueueLock::take(request, run).await?;
+        let mut lock = QueueLock::take(request, deadline).await?;
         lock.ledger.writer.counts.profile = profile;
 
         let turn = lock.hold(async |lock| lock.sweep(&mut swept.report).await).await;
@@ -127,8 +132,9 @@ impl Sweeper {
 
 impl QueueLock {
     async fn sweep(&mut self, report: &mut Report) -> Result<(), LockError> {
-        let wind_down = WIND_DOWN.min(self.run.remaining() / 3);
-        let (receiving, storing) = (self.run.leaving(wind_down), self.run.leaving(wind_down / 2));
+        let wind_down = WIND_DOWN.min(self.deadline.remaining() / 3);
+        let (receiving, storing) =
+            (self.deadline.leaving(wind_down), self.deadline.leaving(wind_down / 2));
         let diagnosing = self.choose_diagnosing();
         // Archiving goes on whatever becomes of these.
         let reindexed = self.reindex(&receiving.at_most(receiving.remaining() / 3)).await;
@@ -147,7 +153,7 @@ impl QueueLock {
         let ending = ended.as_ref().map_or_else(|error| Ending::Short(error.reason()), |it| *it);
         self.conclude(ending, report).await;
 
-        self.release_letters(&self.run.leaving(wind_down / 8)).await;
+        self.release_letters(&self.deadline.leaving(wind_down / 8)).await;
         if self.counts().reindex.is_none() && !self.committer.has_uncommitted_changes() {
             let upkeep = async {
                 self.close_old_letters().await?;
@@ -193,7 +199,7 @@ impl QueueLock {
             Ending::Complete | Ending::KeptUp => report.complete = true,
         }
 
-        let (writer, now) = (&mut self.ledger.writer, self.run.now());
+        let (writer, now) = (&mut self.ledger.writer, self.deadline.now());
         if writer.counts.reindex.is_none() {
             let missing = writer.kept_but_not_received(|key| held.contains(key), now);
             if ending.shows_that_letters_left(missing, depth.saturating_sub(held.count())) {
@@ -219,8 +225,10 @@ impl QueueLock {
             // A group's first letters are always within reach, so ours that did not show have left.
             (self.unreached(Ending::Short(reason)), 0)
         } else {
-            let not_received =
-                self.ledger.writer.kept_but_not_received(|key| self.holds(key), self.run.now());
+            let not_received = self
+                .ledger
+                .writer
+                .kept_but_not_received(|key| self.holds(key), self.deadline.now());
             (self.unreached(Ending::Short(reason)), not_received)
         };
         Shortfall {

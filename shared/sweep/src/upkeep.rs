@@ -6,7 +6,7 @@ use dlo_model::{
     DAY, LetterKey, Moment,
     ledger::{CauseSource, IndexEntry, PageNumber, keys},
 };
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use dlo_store::StoreError;
 
 use crate::{QueueLock, grouping_buffer::GroupingBuffer};
@@ -26,7 +26,7 @@ impl QueueLock {
     /// Closes the letters that SQS must have expired and the drained ones that are too old, and
     /// forgets those whose segments have expired.
     pub(crate) async fn close_old_letters(&mut self) -> Result<(), StoreError> {
-        let now = self.run.now();
+        let now = self.deadline.now();
         let oldest_possible = self.counts().oldest_possible_sent_at(now);
         self.note_gone(|entry| entry.sent_at < oldest_possible).await?;
         for number in self.ledger.writer.pages_to_age(now) {
@@ -47,13 +47,13 @@ impl QueueLock {
 
     async fn note_gone(&mut self, is_gone: impl Fn(&IndexEntry) -> bool) -> Result<(), StoreError> {
         self.ledger.load_pages(self.ledger.writer.pages_to_load(|_, page| page.queued > 0)).await?;
-        self.ledger.writer.note_gone(|_, entry| is_gone(entry), self.run.now());
+        self.ledger.writer.note_gone(|_, entry| is_gone(entry), self.deadline.now());
         Ok(())
     }
 
     /// When it is due, moves the open letters of the catch-all incidents to their own.
-    pub(crate) async fn refile(&mut self, until: &Run) -> Result<(), StoreError> {
-        let now = self.run.now();
+    pub(crate) async fn refile(&mut self, until: &Deadline) -> Result<(), StoreError> {
+        let now = self.deadline.now();
         if self.counts().refile_at.is_none_or(|at| now < at) || until.remaining().is_zero() {
             return Ok(());
         }
@@ -99,7 +99,7 @@ impl QueueLock {
         let writer = &mut self.ledger.writer;
         writer.preview(buffer.diagnoses());
         for (letter, diagnosis) in &buffer.diagnosed {
-            writer.move_letter(letter, diagnosis, CauseSource::of(diagnosis), self.run.now());
+            writer.move_letter(letter, diagnosis, CauseSource::of(diagnosis), self.deadline.now());
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use dlo_model::{
     human,
 };
 use dlo_outbound::{Http, Repeat, Secret, SendError};
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use serde_json::json;
 
 use super::{Service, Thread, service::webhook_url};
@@ -28,7 +28,7 @@ impl Service for Discord {
         &self,
         document: &Document,
         _: Option<Thread<'_>>,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Option<String>, SendError> {
         let fitted = document
             .fitted(|it| human::length(&Markdown::blocks(&it.blocks)) <= DESCRIPTION_MAX_CHARS);
@@ -42,7 +42,7 @@ impl Service for Discord {
         let request = |client: &reqwest::Client, secret: &_| {
             Ok(client.post(webhook_url(secret)?).query(&[("wait", "true")]).json(&message))
         };
-        self.0.send(run, Repeat::Harmless, request).await.map(|_| None)
+        self.0.send(deadline, Repeat::Harmless, request).await.map(|_| None)
     }
 }
 

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use dlo_model::document::Document;
 use dlo_outbound::{Credential, Recovery, SendError};
-use dlo_runtime::{Run, WebUrl};
+use dlo_runtime::{Deadline, WebUrl};
 use reqwest::Url;
 
 #[derive(Debug, Clone, Copy)]
@@ -20,7 +20,7 @@ pub trait Service: Send + Sync {
         &self,
         document: &Document,
         thread: Option<Thread<'_>>,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Option<String>, SendError>;
 }
 

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use dlo_model::{document::Document, human};
 use dlo_outbound::{Credential, Http, Recovery, Repeat, Reply, Secret, SendError};
-use dlo_runtime::{Run, Settings, WebUrl};
+use dlo_runtime::{Deadline, Settings, WebUrl};
 use reqwest::{Client, RequestBuilder};
 use serde_json::Value;
 
@@ -65,7 +65,7 @@ impl Service for Slack {
         &self,
         document: &Document,
         thread: Option<Thread<'_>>,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Option<String>, SendError> {
         let message = mrkdwn::message(document);
         let request = |client: &Client, secret: &Credential| match secret
@@ -76,7 +76,7 @@ impl Service for Slack {
             Some(token) => self.bot.request(client, secret, token, message.clone(), thread),
             None => Ok(client.post(webhook_url(secret)?).json(&message)),
         };
-        let reply = self.http.send(run, Repeat::Harmless, request).await?;
+        let reply = self.http.send(deadline, Repeat::Harmless, request).await?;
         Ok(reply.json::<Value>().ok().and_then(|it| Some(it["ts"].as_str()?.to_owned())))
     }
 }

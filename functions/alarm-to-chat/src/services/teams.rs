@@ -6,7 +6,7 @@ use dlo_model::{
     document::{Block, Document, Line, Span},
 };
 use dlo_outbound::{Http, Repeat, Secret, SendError};
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use serde_json::{Value, json};
 
 use super::{Service, Thread, service::webhook_url};
@@ -28,14 +28,14 @@ impl Service for Teams {
         &self,
         document: &Document,
         _: Option<Thread<'_>>,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Option<String>, SendError> {
         let message =
             message(&document.fitted(|it| message(it).to_string().len() <= MESSAGE_MAX_BYTES));
         let request = |client: &reqwest::Client, secret: &_| {
             Ok(client.post(webhook_url(secret)?).json(&message))
         };
-        self.0.send(run, Repeat::Harmless, request).await.map(|_| None)
+        self.0.send(deadline, Repeat::Harmless, request).await.map(|_| None)
     }
 }
 
@@ -66,7 +66,7 @@ fn lines(block: &Block) -> Vec<Line> {
 
 /// A text run, unlike a text block, is not read as Markdown.
 fn rich_text(line: &Line) -> Value {
-    let run = |text: &Safe, mut style: Value| {
+    let text_run = |text: &Safe, mut style: Value| {
         // It is still searched for `{{DATE(…)}}` and `<at>`.
         let text = text.as_str().replace("{{", "{\u{2060}{").replace('<', "<\u{2060}");
         style["type"] = "TextRun".into();
@@ -74,10 +74,10 @@ fn rich_text(line: &Line) -> Value {
         style
     };
     let span = |span: &Span| match span {
-        Span::Text(text) => run(text, json!({})),
-        Span::Strong(text) => run(text, json!({"weight": "Bolder"})),
-        Span::Code(text) => run(text, json!({"fontType": "Monospace"})),
-        Span::Link(text, link) => run(
+        Span::Text(text) => text_run(text, json!({})),
+        Span::Strong(text) => text_run(text, json!({"weight": "Bolder"})),
+        Span::Code(text) => text_run(text, json!({"fontType": "Monospace"})),
+        Span::Link(text, link) => text_run(
             text,
             json!({
                 "color": "Accent",

@@ -45,10 +45,12 @@ impl TicketReconciler<'_> {
 
     async fn publish(&mut self, lease: &Lease<List>, list: &mut List) -> Result<(), Error> {
         let tracker = self.tracker;
-        let run = self.calls;
-        let id =
-            IncidentId::of_list(self.handler.store.bucket(), *list.since.get_or_insert(run.now()));
-        let text = self.handler.renderer(run.now()).list(list);
+        let deadline = self.calls;
+        let id = IncidentId::of_list(
+            self.handler.store.bucket(),
+            *list.since.get_or_insert(deadline.now()),
+        );
+        let text = self.handler.renderer(deadline.now()).list(list);
         let is_over = list.waiting.is_empty();
         let mut claimant = Claimant {
             tracker,
@@ -56,7 +58,7 @@ impl TicketReconciler<'_> {
             document: list,
             claim: |list, _| &mut list.claim,
             id,
-            run: &run,
+            deadline: &deadline,
         };
         claimant.recover(None).await?;
         let Some(ticket) = claimant.document.claim.ticket.clone() else {
@@ -68,7 +70,7 @@ impl TicketReconciler<'_> {
         };
 
         let Some(mut found) =
-            tracker.read(&ticket, &run).await?.filter(|it| it.status == TicketStatus::Open)
+            tracker.read(&ticket, &deadline).await?.filter(|it| it.status == TicketStatus::Open)
         else {
             return Ok(());
         };
@@ -76,11 +78,11 @@ impl TicketReconciler<'_> {
         if !found.body.replace(list.claim.section, &ours) {
             found.body.append(&ours);
         }
-        tracker.rewrite(&found.ticket, &found.body, &run).await?;
+        tracker.rewrite(&found.ticket, &found.body, &deadline).await?;
         list.claim.section = ours.section(false);
         self.report(id, "listed", &found.ticket);
         if is_over && self.handler.config.may_close {
-            tracker.close(&found.ticket, CloseReason::Done, &run).await?;
+            tracker.close(&found.ticket, CloseReason::Done, &deadline).await?;
         }
         Ok(())
     }

@@ -57,7 +57,7 @@ impl TicketReconciler<'_> {
             document: &mut self.ledger.tickets,
             claim: |tickets, id| &mut tickets.incidents.entry(id).or_default().claim,
             id,
-            run: &self.calls,
+            deadline: &self.calls,
         }
     }
 

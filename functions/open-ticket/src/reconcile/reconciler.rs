@@ -8,7 +8,7 @@ use dlo_model::{
     ledger::{Failure, Ledger, Ticket, TicketState, Tickets},
 };
 use dlo_outbound::Recovery;
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use dlo_store::{Lease, StoreError, no_incidents};
 
 use crate::{Done, Error, TicketHandler, trackers::Tracker};
@@ -21,17 +21,17 @@ impl TicketHandler {
         &self,
         tracker: &dyn Tracker,
         queue: &QueueName,
-        run: &Run,
+        deadline: &Deadline,
         done: &mut Vec<Done>,
     ) -> Result<(), Error> {
         let work = async {
             let stale = self.store.ledger(queue, no_incidents).await?;
-            if stale.is_none_or(|ledger| plan::ticket::due(&ledger, run.now()).is_empty()) {
+            if stale.is_none_or(|ledger| plan::ticket::due(&ledger, deadline.now()).is_empty()) {
                 return Ok(());
             }
-            let (lease, tickets) = self.store.wait_for_lease(queue, run).await?;
+            let (lease, tickets) = self.store.wait_for_lease(queue, deadline).await?;
             // Read again under the lease, so that no ticket is ever taken back to older counts.
-            let now = run.now();
+            let now = deadline.now();
             let mentioned = |ledger: &Ledger| plan::ticket::incidents_due(ledger, now);
             let ledger = match self.store.ledger(queue, mentioned).await {
                 Ok(Some(ledger)) => Ledger { tickets, ..ledger },
@@ -41,12 +41,12 @@ impl TicketHandler {
                 }
             };
             let steps = plan::ticket::due(&ledger, now);
-            let calls = run.leaving(RECORDING_TIME.min(run.remaining() / 5));
+            let calls = deadline.leaving(RECORDING_TIME.min(deadline.remaining() / 5));
             TicketReconciler { handler: self, tracker, lease, ledger, calls, done }
                 .work(steps)
                 .await
         };
-        run.limit(work).await.map_err(StoreError::from)?
+        deadline.limit(work).await.map_err(StoreError::from)?
     }
 }
 
@@ -56,7 +56,7 @@ pub(super) struct TicketReconciler<'a> {
     pub tracker: &'a dyn Tracker,
     pub lease: Lease<Tickets>,
     pub ledger: Ledger,
-    pub calls: Run,
+    pub calls: Deadline,
     pub done: &'a mut Vec<Done>,
 }
 

@@ -9,7 +9,7 @@ use dlo_model::{
     ledger::{CloseReason, Ticket},
 };
 use dlo_outbound::{Credential, Http, Reply, Secret, SendError};
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use jiff::Timestamp;
 use reqwest::{Client, Method};
 use serde::Deserialize;
@@ -84,7 +84,7 @@ impl GitLab {
         project: &str,
         path: &str,
         fields: Value,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Reply, SendError> {
         let site =
             self.config.url.as_deref().unwrap_or("https://gitlab.com").trim_end_matches("/api/v4");
@@ -95,11 +95,16 @@ impl GitLab {
                 .header("PRIVATE-TOKEN", secret.value("token")?);
             Ok(carrying(request, &method, &fields))
         };
-        self.http.send(run, repeat(&method), request).await
+        self.http.send(deadline, repeat(&method), request).await
     }
 
-    async fn edit(&self, ticket: &Ticket, fields: Value, run: &Run) -> Result<(), SendError> {
-        self.call(Method::PUT, &ticket.project, &format!("/{}", ticket.id), fields, run)
+    async fn edit(
+        &self,
+        ticket: &Ticket,
+        fields: Value,
+        deadline: &Deadline,
+    ) -> Result<(), SendError> {
+        self.call(Method::PUT, &ticket.project, &format!("/{}", ticket.id), fields, deadline)
             .await
             .map(drop)
     }
@@ -121,7 +126,7 @@ impl Tracker for GitLab {
         incident: IncidentId,
         title: &str,
         body: &Body,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Ticket, SendError> {
         let TrackerConfig { labels, assignee, issue_type, .. } = &self.config;
         let fields = self.config.with_fields(&json!({
@@ -132,7 +137,7 @@ impl Tracker for GitLab {
             "issue_type": issue_type.as_ref().map(|it| it.to_lowercase()),
         }));
         Ok(self
-            .call(Method::POST, project, "", fields, run)
+            .call(Method::POST, project, "", fields, deadline)
             .await?
             .json::<Issue>()?
             .ticket(project))
@@ -143,7 +148,7 @@ impl Tracker for GitLab {
         project: &str,
         incident: IncidentId,
         since: Timestamp,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Vec<Ticket>, SendError> {
         let query = json!({
             "search": incident,
@@ -153,7 +158,8 @@ impl Tracker for GitLab {
             "per_page": 100,
             "created_after": format!("{:.0}", with_skew(since)),
         });
-        let issues: Vec<Issue> = self.call(Method::GET, project, "", query, run).await?.json()?;
+        let issues: Vec<Issue> =
+            self.call(Method::GET, project, "", query, deadline).await?.json()?;
         // The list of a storm mentions the id too.
         let is_ours = |issue: &&Issue| {
             issue.description.as_ref().is_some_and(|text| text.starts_with(&marker(incident)))
@@ -162,11 +168,11 @@ impl Tracker for GitLab {
     }
 
     /// A moved issue counts as gone: only an administrator may look up where it went.
-    async fn read(&self, ticket: &Ticket, run: &Run) -> Result<Option<Found>, SendError> {
+    async fn read(&self, ticket: &Ticket, deadline: &Deadline) -> Result<Option<Found>, SendError> {
         let read = self
-            .call(Method::GET, &ticket.project, &format!("/{}", ticket.id), json!({}), run)
+            .call(Method::GET, &ticket.project, &format!("/{}", ticket.id), json!({}), deadline)
             .await;
-        let project = self.call(Method::GET, &ticket.project, "", json!({"per_page": 1}), run);
+        let project = self.call(Method::GET, &ticket.project, "", json!({"per_page": 1}), deadline);
         let issue =
             unless_gone(read, project).await?.map(|reply| reply.json::<Issue>()).transpose()?;
         Ok(issue.filter(|it| it.moved_to_id.is_none()).map(|issue| Found {
@@ -176,22 +182,37 @@ impl Tracker for GitLab {
         }))
     }
 
-    async fn rewrite(&self, ticket: &Ticket, body: &Body, run: &Run) -> Result<(), SendError> {
-        self.edit(ticket, json!({"description": body.text()}), run).await
+    async fn rewrite(
+        &self,
+        ticket: &Ticket,
+        body: &Body,
+        deadline: &Deadline,
+    ) -> Result<(), SendError> {
+        self.edit(ticket, json!({"description": body.text()}), deadline).await
     }
 
-    async fn comment(&self, ticket: &Ticket, body: &Body, run: &Run) -> Result<(), SendError> {
+    async fn comment(
+        &self,
+        ticket: &Ticket,
+        body: &Body,
+        deadline: &Deadline,
+    ) -> Result<(), SendError> {
         let path = format!("/{}/notes", ticket.id);
-        self.call(Method::POST, &ticket.project, &path, json!({"body": body.text()}), run)
+        self.call(Method::POST, &ticket.project, &path, json!({"body": body.text()}), deadline)
             .await
             .map(drop)
     }
 
-    async fn close(&self, ticket: &Ticket, _: CloseReason, run: &Run) -> Result<(), SendError> {
-        self.edit(ticket, json!({"state_event": "close"}), run).await
+    async fn close(
+        &self,
+        ticket: &Ticket,
+        _: CloseReason,
+        deadline: &Deadline,
+    ) -> Result<(), SendError> {
+        self.edit(ticket, json!({"state_event": "close"}), deadline).await
     }
 
-    async fn reopen(&self, ticket: &Ticket, run: &Run) -> Result<(), SendError> {
-        self.edit(ticket, json!({"state_event": "reopen"}), run).await
+    async fn reopen(&self, ticket: &Ticket, deadline: &Deadline) -> Result<(), SendError> {
+        self.edit(ticket, json!({"state_event": "reopen"}), deadline).await
     }
 }

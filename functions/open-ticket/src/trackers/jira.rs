@@ -9,7 +9,7 @@ use dlo_model::{
     ledger::{CloseReason, Ticket},
 };
 use dlo_outbound::{Credential, Http, Recovery, Reply, Secret, SendError};
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use jiff::Timestamp;
 use reqwest::{Client, Method, RequestBuilder};
 use serde::Deserialize;
@@ -71,7 +71,7 @@ impl Jira {
         method: Method,
         path: &str,
         fields: Value,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Reply, SendError> {
         let url = format!("{}/rest/api/{}/{path}", self.site, if self.is_cloud { 3 } else { 2 });
         let request = |client: &Client, secret: &Credential| {
@@ -79,7 +79,7 @@ impl Jira {
                 .header("Accept", "application/json");
             Ok(carrying(request, &method, &fields))
         };
-        self.http.send(run, repeat(&method), request).await
+        self.http.send(deadline, repeat(&method), request).await
     }
 
     fn ticket(&self, issue: &Issue) -> Ticket {
@@ -102,10 +102,10 @@ impl Jira {
         &self,
         ticket: &Ticket,
         wanted: Option<CloseReason>,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<(), SendError> {
         let path = format!("issue/{}/transitions", ticket.id);
-        let offered: Value = self.call(Method::GET, &path, json!({}), run).await?.json()?;
+        let offered: Value = self.call(Method::GET, &path, json!({}), deadline).await?.json()?;
         let named = if wanted.is_some() {
             &self.config.close_transition
         } else {
@@ -131,7 +131,7 @@ impl Jira {
             let reason = "Jira offers no such transition; name one in `DLO_TRACKER_CLOSE_TRANSITION` or `DLO_TRACKER_REOPEN_TRANSITION`";
             SendError::new(reason, Recovery::GiveUp)
         })?;
-        self.call(Method::POST, &path, json!({"transition": {"id": best["id"]}}), run)
+        self.call(Method::POST, &path, json!({"transition": {"id": best["id"]}}), deadline)
             .await
             .map(drop)
     }
@@ -182,7 +182,7 @@ impl Tracker for Jira {
         incident: IncidentId,
         title: &str,
         body: &Body,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Ticket, SendError> {
         let TrackerConfig { labels, assignee, issue_type, .. } = &self.config;
         let known_by = if self.is_cloud { "accountId" } else { "name" };
@@ -195,7 +195,7 @@ impl Tracker for Jira {
             "assignee": assignee.as_ref().map(|it| json!({known_by: it})),
         }));
         Ok(self.ticket(
-            &self.call(Method::POST, "issue", json!({"fields": fields}), run).await?.json()?,
+            &self.call(Method::POST, "issue", json!({"fields": fields}), deadline).await?.json()?,
         ))
     }
 
@@ -205,29 +205,29 @@ impl Tracker for Jira {
         project: &str,
         incident: IncidentId,
         since: Timestamp,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Vec<Ticket>, SendError> {
-        let minutes = run.now().duration_since(with_skew(since)).as_mins().max(1);
+        let minutes = deadline.now().duration_since(with_skew(since)).as_mins().max(1);
         let jql = format!(
             r#"project = "{project}" AND labels = "{}" AND created >= "-{minutes}m" ORDER BY created ASC"#,
             label(incident)
         );
         let path = if self.is_cloud { "search/jql" } else { "search" };
         let found: Matches = self
-            .call(Method::GET, path, json!({"jql": jql, "fields": "key,status"}), run)
+            .call(Method::GET, path, json!({"jql": jql, "fields": "key,status"}), deadline)
             .await?
             .json()?;
         Ok(found.issues.iter().map(|it| self.ticket(it)).collect())
     }
 
-    async fn read(&self, ticket: &Ticket, run: &Run) -> Result<Option<Found>, SendError> {
+    async fn read(&self, ticket: &Ticket, deadline: &Deadline) -> Result<Option<Found>, SendError> {
         let wanted = json!({
             "fields": "description,status,resolution,resolutiondate,statuscategorychangedate",
         });
-        let read = self.call(Method::GET, &format!("issue/{}", ticket.id), wanted, run).await;
+        let read = self.call(Method::GET, &format!("issue/{}", ticket.id), wanted, deadline).await;
         let project = format!("project/{}", ticket.project);
         let Some(reply) =
-            unless_gone(read, self.call(Method::GET, &project, json!({}), run)).await?
+            unless_gone(read, self.call(Method::GET, &project, json!({}), deadline)).await?
         else {
             return Ok(None);
         };
@@ -239,26 +239,38 @@ impl Tracker for Jira {
         Ok(Some(Found { ticket: self.ticket(&issue), status: status(&issue.fields), body }))
     }
 
-    async fn rewrite(&self, ticket: &Ticket, body: &Body, run: &Run) -> Result<(), SendError> {
+    async fn rewrite(
+        &self,
+        ticket: &Ticket,
+        body: &Body,
+        deadline: &Deadline,
+    ) -> Result<(), SendError> {
         let fields = json!({"fields": {"description": self.rich_text(body)}});
-        self.call(Method::PUT, &format!("issue/{}", ticket.id), fields, run).await.map(drop)
+        self.call(Method::PUT, &format!("issue/{}", ticket.id), fields, deadline).await.map(drop)
     }
 
-    async fn comment(&self, ticket: &Ticket, body: &Body, run: &Run) -> Result<(), SendError> {
+    async fn comment(
+        &self,
+        ticket: &Ticket,
+        body: &Body,
+        deadline: &Deadline,
+    ) -> Result<(), SendError> {
         let path = format!("issue/{}/comment", ticket.id);
-        self.call(Method::POST, &path, json!({"body": self.rich_text(body)}), run).await.map(drop)
+        self.call(Method::POST, &path, json!({"body": self.rich_text(body)}), deadline)
+            .await
+            .map(drop)
     }
 
     async fn close(
         &self,
         ticket: &Ticket,
         reason: CloseReason,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<(), SendError> {
-        self.transition(ticket, Some(reason), run).await
+        self.transition(ticket, Some(reason), deadline).await
     }
 
-    async fn reopen(&self, ticket: &Ticket, run: &Run) -> Result<(), SendError> {
-        self.transition(ticket, None, run).await
+    async fn reopen(&self, ticket: &Ticket, deadline: &Deadline) -> Result<(), SendError> {
+        self.transition(ticket, None, deadline).await
     }
 }

@@ -7,7 +7,7 @@ use dlo_model::{
     ledger::{CloseReason, Ticket, plan::ticket::TicketStatus},
 };
 use dlo_outbound::SendError;
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use jiff::Timestamp;
 
 use crate::Body;
@@ -33,7 +33,7 @@ pub trait Tracker: Send + Sync {
         incident: IncidentId,
         title: &str,
         body: &Body,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Ticket, SendError>;
 
     /// The incident's tickets that were created since about `since`, oldest first.
@@ -42,18 +42,32 @@ pub trait Tracker: Send + Sync {
         project: &str,
         incident: IncidentId,
         since: Timestamp,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Vec<Ticket>, SendError>;
 
     /// The ticket wherever it is now, unless it is gone.
-    async fn read(&self, ticket: &Ticket, run: &Run) -> Result<Option<Found>, SendError>;
+    async fn read(&self, ticket: &Ticket, deadline: &Deadline) -> Result<Option<Found>, SendError>;
 
-    async fn rewrite(&self, ticket: &Ticket, body: &Body, run: &Run) -> Result<(), SendError>;
+    async fn rewrite(
+        &self,
+        ticket: &Ticket,
+        body: &Body,
+        deadline: &Deadline,
+    ) -> Result<(), SendError>;
 
-    async fn comment(&self, ticket: &Ticket, body: &Body, run: &Run) -> Result<(), SendError>;
+    async fn comment(
+        &self,
+        ticket: &Ticket,
+        body: &Body,
+        deadline: &Deadline,
+    ) -> Result<(), SendError>;
 
-    async fn close(&self, ticket: &Ticket, reason: CloseReason, run: &Run)
-    -> Result<(), SendError>;
+    async fn close(
+        &self,
+        ticket: &Ticket,
+        reason: CloseReason,
+        deadline: &Deadline,
+    ) -> Result<(), SendError>;
 
-    async fn reopen(&self, ticket: &Ticket, run: &Run) -> Result<(), SendError>;
+    async fn reopen(&self, ticket: &Ticket, deadline: &Deadline) -> Result<(), SendError>;
 }

@@ -65,7 +65,8 @@ impl Stack {
 
     fn start_dlo(&self, role: Role) -> (Arc<Process>, Operator) {
         let (process, queues, store) = self.start(role, Duration::from_hours(24));
-        let viewer = Viewer { queues, store, policy: Policy::default(), run: process.run };
+        let viewer =
+            Viewer { queues, store, policy: Policy::default(), deadline: process.deadline };
         (process, Operator::new(viewer, "ana".to_owned(), Progress::default(), Arc::new(|_| {})))
     }
 

@@ -12,7 +12,7 @@ use dlo_model::{
     examples::{self, NOW},
 };
 use dlo_queue::{Attributes, Queues};
-use dlo_runtime::{Bucket, Run};
+use dlo_runtime::{Bucket, Deadline};
 use dlo_store::Store;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
@@ -128,9 +128,9 @@ impl Stack {
 
     /// The bucket, for the simulation's own look at it. A fault of the world can still strike.
     pub fn store(&self) -> Store {
-        let run = Run::new(0, self.cloud.now(), Duration::ZERO);
+        let deadline = Deadline::new(0, self.cloud.now(), Duration::ZERO);
         let (cloud, dlq) = (self.cloud.clone(), self.dlq.clone());
-        let process = Process::new(cloud, dlq, Role::Onlooker, run, Hazards::default(), None);
+        let process = Process::new(cloud, dlq, Role::Onlooker, deadline, Hazards::default(), None);
         Store::over(Arc::new(process), &Bucket(BUCKET.to_owned()))
     }
 
@@ -143,9 +143,9 @@ impl Stack {
             _ => 10,
         };
         let now = self.cloud.now() + SignedDuration::from_secs(random.i64(-most_skew..=most_skew));
-        let run = Run::new(random.u64(..), now, allowed);
+        let deadline = Deadline::new(random.u64(..), now, allowed);
         let (cloud, dlq) = (self.cloud.clone(), self.dlq.clone());
-        let process = Arc::new(Process::new(cloud, dlq, role, run, hazards, self.sabotage));
+        let process = Arc::new(Process::new(cloud, dlq, role, deadline, hazards, self.sabotage));
         process.note(format_args!("starts as {:?}, at {now} by its clock", process.trace().role));
         self.processes.borrow_mut().push(process.clone());
         let store = Store::over(process.clone(), &Bucket(BUCKET.to_owned()));

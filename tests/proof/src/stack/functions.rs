@@ -25,7 +25,7 @@ impl Stack {
         let config = archive_to_s3::Config::read(self.settings()).unwrap();
         let archiver = Archiver::new(queues, store, config);
         let tasks = vec![Task { event, message_id: None }];
-        let report = process.perform(Box::pin(archiver.handle(tasks, process.run))).await?;
+        let report = process.perform(Box::pin(archiver.handle(tasks, process.deadline))).await?;
         process.put_late();
         report.unwrap().queues.pop()
     }
@@ -36,7 +36,7 @@ impl Stack {
         let config = open_ticket::Config::read(self.settings()).unwrap();
         let handler =
             TicketHandler { config, store, queues, tracker: Some(Box::new(tracker)), logs: None };
-        process.perform(Box::pin(handler.handle(self.nudge(), process.run))).await;
+        process.perform(Box::pin(handler.handle(self.nudge(), process.deadline))).await;
     }
 
     pub async fn tell_chat(&self) {
@@ -45,7 +45,7 @@ impl Stack {
         let config = alarm_to_chat::Config::read(self.settings()).unwrap();
         let routes = Some(Routes { default: Box::new(service), named: BTreeMap::new() });
         let handler = ChatHandler { config, store, routes };
-        process.perform(Box::pin(handler.handle(self.nudge(), process.run))).await;
+        process.perform(Box::pin(handler.handle(self.nudge(), process.deadline))).await;
     }
 
     /// Invokes those two only if they have been nudged.

@@ -11,7 +11,7 @@ use std::{
 use bytes::Bytes;
 use dlo_fake::{Cloud, World};
 use dlo_model::QueueName;
-use dlo_runtime::{Run, aws::AwsError};
+use dlo_runtime::{Deadline, aws::AwsError};
 use tokio::time::{Instant, sleep, sleep_until};
 use tracing::info;
 
@@ -38,7 +38,7 @@ pub struct Hazards {
 pub struct Process {
     pub cloud: Cloud,
     pub dlq: QueueName,
-    pub run: Run,
+    pub deadline: Deadline,
     pub sabotage: Option<Sabotage>,
     /// The segments that [`Sabotage::DeleteBeforePut`] has held back.
     pub unput: Mutex<Vec<(String, Bytes)>>,
@@ -54,7 +54,7 @@ impl Process {
         cloud: Cloud,
         dlq: QueueName,
         role: Role,
-        run: Run,
+        deadline: Deadline,
         hazards: Hazards,
         sabotage: Option<Sabotage>,
     ) -> Self {
@@ -65,7 +65,7 @@ impl Process {
             frozen_until: Mutex::default(),
             cloud,
             dlq,
-            run,
+            deadline,
             sabotage,
             hazards,
         }
@@ -77,7 +77,7 @@ impl Process {
 
     /// Adds a line to the log, for whoever replays a seed.
     pub fn note(&self, event: impl Display) {
-        info!(target: "fake", "{} {} {event}", self.cloud.now().strftime("%T%.3f"), &self.run.id()[..4]);
+        info!(target: "fake", "{} {} {event}", self.cloud.now().strftime("%T%.3f"), &self.deadline.run_id()[..4]);
     }
 
     /// Runs `work` until it ends or the process dies. While it is frozen not even its timers fire.

@@ -13,7 +13,7 @@ use dlo_model::{
     ledger::{CloseReason, Ticket, plan::ticket::TicketStatus},
 };
 use dlo_outbound::{Recovery, SendError};
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use jiff::Timestamp;
 use open_ticket::{
     Body,
@@ -51,7 +51,7 @@ pub struct Vendor {
 impl Vendor {
     async fn call<T>(
         &self,
-        run: &Run,
+        deadline: &Deadline,
         effect: impl FnOnce(&mut Published) -> T,
     ) -> Result<T, SendError> {
         tokio::time::sleep(Duration::from_millis(300)).await;
@@ -62,7 +62,7 @@ impl Vendor {
         };
         // As the real client does, it sends nothing once its time is up.
         let (is_down, is_lost) = faults();
-        if is_down || run.remaining().is_zero() {
+        if is_down || deadline.remaining().is_zero() {
             return Err(SendError::new("it is down", Recovery::Retry { after: None }));
         }
         let result = effect(&mut self.published.lock().unwrap());
@@ -77,11 +77,11 @@ impl Vendor {
     async fn edit(
         &self,
         ticket: &Ticket,
-        run: &Run,
+        deadline: &Deadline,
         edit: impl FnOnce(&mut Issue),
     ) -> Result<(), SendError> {
         let number: usize = ticket.id.parse().unwrap();
-        self.call(run, |published| edit(&mut published.issues[number - 1])).await
+        self.call(deadline, |published| edit(&mut published.issues[number - 1])).await
     }
 }
 
@@ -110,7 +110,7 @@ impl Tracker for Vendor {
         incident: IncidentId,
         _: &str,
         body: &Body,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Ticket, SendError> {
         let create = |published: &mut Published| {
             published.issues.push(Issue {
@@ -122,7 +122,7 @@ impl Tracker for Vendor {
             });
             ticket(published.issues.len())
         };
-        self.call(run, create).await
+        self.call(deadline, create).await
     }
 
     async fn find(
@@ -130,12 +130,12 @@ impl Tracker for Vendor {
         _: &str,
         incident: IncidentId,
         _: Timestamp,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Vec<Ticket>, SendError> {
         let is_found = |(_, it): &(usize, &Issue)| {
             it.incident == incident && it.created.elapsed() >= SEARCH_LAG
         };
-        self.call(run, |published| {
+        self.call(deadline, |published| {
             published
                 .issues
                 .iter()
@@ -147,35 +147,47 @@ impl Tracker for Vendor {
         .await
     }
 
-    async fn read(&self, ticket: &Ticket, run: &Run) -> Result<Option<Found>, SendError> {
+    async fn read(&self, ticket: &Ticket, deadline: &Deadline) -> Result<Option<Found>, SendError> {
         let mut found = None;
-        self.edit(ticket, run, |it| {
+        self.edit(ticket, deadline, |it| {
             found = Some(Found { ticket: ticket.clone(), status: it.status, body: it.body.clone() })
         })
         .await?;
         Ok(found)
     }
 
-    async fn rewrite(&self, ticket: &Ticket, body: &Body, run: &Run) -> Result<(), SendError> {
-        self.edit(ticket, run, |it| it.body = body.clone()).await
+    async fn rewrite(
+        &self,
+        ticket: &Ticket,
+        body: &Body,
+        deadline: &Deadline,
+    ) -> Result<(), SendError> {
+        self.edit(ticket, deadline, |it| it.body = body.clone()).await
     }
 
-    async fn comment(&self, ticket: &Ticket, body: &Body, run: &Run) -> Result<(), SendError> {
-        self.edit(ticket, run, |it| it.comments.push(body.text())).await
+    async fn comment(
+        &self,
+        ticket: &Ticket,
+        body: &Body,
+        deadline: &Deadline,
+    ) -> Result<(), SendError> {
+        self.edit(ticket, deadline, |it| it.comments.push(body.text())).await
     }
 
     async fn close(
         &self,
         ticket: &Ticket,
         verdict: CloseReason,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<(), SendError> {
-        self.edit(ticket, run, |it| it.status = TicketStatus::Closed(verdict, Some(run.now())))
-            .await
+        self.edit(ticket, deadline, |it| {
+            it.status = TicketStatus::Closed(verdict, Some(deadline.now()))
+        })
+        .await
     }
 
-    async fn reopen(&self, ticket: &Ticket, run: &Run) -> Result<(), SendError> {
-        self.edit(ticket, run, |it| it.status = TicketStatus::Open).await
+    async fn reopen(&self, ticket: &Ticket, deadline: &Deadline) -> Result<(), SendError> {
+        self.edit(ticket, deadline, |it| it.status = TicketStatus::Open).await
     }
 }
 
@@ -185,9 +197,9 @@ impl Service for Vendor {
         &self,
         document: &Document,
         _: Option<Thread<'_>>,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Option<String>, SendError> {
-        self.call(run, |published| published.messages.push(format!("{document:?}")))
+        self.call(deadline, |published| published.messages.push(format!("{document:?}")))
             .await
             .map(|()| None)
     }

@@ -2,7 +2,7 @@
 
 use dlo_model::{MINUTE, Moment};
 use dlo_outbound::{Credential, Recovery, Repeat, SendError};
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use jiff::Timestamp;
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use reqwest::Method;
@@ -31,9 +31,9 @@ impl App {
         &self,
         api: &Api,
         repository: &str,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Option<Credential>, SendError> {
-        let app = api.http.credential(run).await?;
+        let app = api.http.credential(deadline).await?;
         if app.field("private_key").is_none() {
             return Ok(None);
         }
@@ -41,7 +41,7 @@ impl App {
         if let Some(installation) = kept.as_ref()
             && installation.app == app
             && installation.repository == repository
-            && run.now() < installation.until
+            && deadline.now() < installation.until
         {
             return Ok(Some(installation.token.clone()));
         }
@@ -49,12 +49,12 @@ impl App {
             id.to_owned()
         } else {
             let path = format!("repos/{repository}/installation");
-            call_as_app(api, Method::GET, &path, run).await?["id"].to_string()
+            call_as_app(api, Method::GET, &path, deadline).await?["id"].to_string()
         };
         let path = format!("app/installations/{id}/access_tokens");
-        let granted = call_as_app(api, Method::POST, &path, run).await?;
+        let granted = call_as_app(api, Method::POST, &path, deadline).await?;
         let token = Credential::new(granted["token"].as_str().unwrap_or_default());
-        let until = run.now().plus(MINUTE * TOKEN_KEPT_MINUTES);
+        let until = deadline.now().plus(MINUTE * TOKEN_KEPT_MINUTES);
         *kept = Some(Installation {
             app,
             repository: repository.to_owned(),
@@ -69,10 +69,15 @@ impl App {
     }
 }
 
-async fn call_as_app(api: &Api, method: Method, path: &str, run: &Run) -> Result<Value, SendError> {
+async fn call_as_app(
+    api: &Api,
+    method: Method,
+    path: &str,
+    deadline: &Deadline,
+) -> Result<Value, SendError> {
     let request =
-        |client: &_, app: &_| Ok(api.request(client, &method, path, &signed(app, run.now())?));
-    let reply = api.http.send(run, Repeat::Harmless, request).await.and_then(|it| it.json());
+        |client: &_, app: &_| Ok(api.request(client, &method, path, &signed(app, deadline.now())?));
+    let reply = api.http.send(deadline, Repeat::Harmless, request).await.and_then(|it| it.json());
     // Whatever became of this call, the one that it was for has not been sent.
     reply.map_err(|error| match error.recovery {
         Recovery::CheckIfDone { after } => {

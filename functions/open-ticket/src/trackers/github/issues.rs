@@ -9,7 +9,7 @@ use dlo_model::{
     ledger::{CloseReason, Ticket},
 };
 use dlo_outbound::{Credential, Recovery, Reply, Secret, SendError};
-use dlo_runtime::Run;
+use dlo_runtime::Deadline;
 use jiff::Timestamp;
 use reqwest::Method;
 use serde::{Deserialize, de::IgnoredAny};
@@ -91,24 +91,29 @@ impl GitHub {
         repository: &str,
         path: &str,
         fields: Value,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Reply, SendError> {
-        let app_token = self.app.token(&self.api, repository, run).await?;
+        let app_token = self.app.token(&self.api, repository, deadline).await?;
         let path = format!("repos/{repository}/issues{path}");
         let request = |client: &_, secret: &Credential| {
             let token = app_token.as_ref().unwrap_or(secret).value("token")?;
             let request = self.api.request(client, &method, &path, token);
             Ok(carrying(request, &method, &fields))
         };
-        let reply = self.api.http.send(run, repeat(&method), request).await;
+        let reply = self.api.http.send(deadline, repeat(&method), request).await;
         if reply.as_ref().is_err_and(|error| error.recovery == Recovery::RefreshSecret) {
             self.app.forget_token().await;
         }
         reply
     }
 
-    async fn edit(&self, ticket: &Ticket, fields: Value, run: &Run) -> Result<(), SendError> {
-        self.call(Method::PATCH, &ticket.project, &format!("/{}", ticket.id), fields, run)
+    async fn edit(
+        &self,
+        ticket: &Ticket,
+        fields: Value,
+        deadline: &Deadline,
+    ) -> Result<(), SendError> {
+        self.call(Method::PATCH, &ticket.project, &format!("/{}", ticket.id), fields, deadline)
             .await
             .map(drop)
     }
@@ -130,7 +135,7 @@ impl Tracker for GitHub {
         incident: IncidentId,
         title: &str,
         body: &Body,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Ticket, SendError> {
         let TrackerConfig { labels, assignee, issue_type, .. } = &self.config;
         let fields = self.config.with_fields(&json!({
@@ -140,7 +145,7 @@ impl Tracker for GitHub {
             "assignees": assignee.as_ref().map(|it| [it]),
             "type": issue_type,
         }));
-        let issue: Issue = self.call(Method::POST, project, "", fields, run).await?.json()?;
+        let issue: Issue = self.call(Method::POST, project, "", fields, deadline).await?.json()?;
         if issue.labels.len() < labels.len() {
             warn!(%incident, "GitHub dropped the labels, as it does when the token has no push access");
         }
@@ -153,7 +158,7 @@ impl Tracker for GitHub {
         project: &str,
         incident: IncidentId,
         since: Timestamp,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<Vec<Ticket>, SendError> {
         let marker = marker(incident);
         let since = with_skew(since);
@@ -177,7 +182,7 @@ impl Tracker for GitHub {
                 "page": page,
             });
             let issues: Vec<Issue> =
-                self.call(Method::GET, project, "", query, run).await?.json()?;
+                self.call(Method::GET, project, "", query, deadline).await?.json()?;
             tickets.extend(issues.iter().filter(is_ours).map(|it| it.ticket(project)));
             if issues.len() < PAGE_SIZE {
                 return Ok(tickets);
@@ -186,25 +191,40 @@ impl Tracker for GitHub {
         Err(SendError::new("GitHub has too many recent issues to look through", Recovery::GiveUp))
     }
 
-    async fn read(&self, ticket: &Ticket, run: &Run) -> Result<Option<Found>, SendError> {
+    async fn read(&self, ticket: &Ticket, deadline: &Deadline) -> Result<Option<Found>, SendError> {
         let read = self
-            .call(Method::GET, &ticket.project, &format!("/{}", ticket.id), json!({}), run)
+            .call(Method::GET, &ticket.project, &format!("/{}", ticket.id), json!({}), deadline)
             .await;
-        let project =
-            self.call(Method::GET, &ticket.project, "", json!({"per_page": 1, "page": 1}), run);
+        let project = self.call(
+            Method::GET,
+            &ticket.project,
+            "",
+            json!({"per_page": 1, "page": 1}),
+            deadline,
+        );
         let Some(reply) = unless_gone(read, project).await? else { return Ok(None) };
         let issue: Issue = reply.json()?;
         let body = Body::of_text(issue.body.as_deref().unwrap_or_default());
         Ok(Some(Found { ticket: issue.ticket(&ticket.project), status: issue.status(), body }))
     }
 
-    async fn rewrite(&self, ticket: &Ticket, body: &Body, run: &Run) -> Result<(), SendError> {
-        self.edit(ticket, json!({"body": body.text()}), run).await
+    async fn rewrite(
+        &self,
+        ticket: &Ticket,
+        body: &Body,
+        deadline: &Deadline,
+    ) -> Result<(), SendError> {
+        self.edit(ticket, json!({"body": body.text()}), deadline).await
     }
 
-    async fn comment(&self, ticket: &Ticket, body: &Body, run: &Run) -> Result<(), SendError> {
+    async fn comment(
+        &self,
+        ticket: &Ticket,
+        body: &Body,
+        deadline: &Deadline,
+    ) -> Result<(), SendError> {
         let path = format!("/{}/comments", ticket.id);
-        self.call(Method::POST, &ticket.project, &path, json!({"body": body.text()}), run)
+        self.call(Method::POST, &ticket.project, &path, json!({"body": body.text()}), deadline)
             .await
             .map(drop)
     }
@@ -213,13 +233,13 @@ impl Tracker for GitHub {
         &self,
         ticket: &Ticket,
         reason: CloseReason,
-        run: &Run,
+        deadline: &Deadline,
     ) -> Result<(), SendError> {
         let state_reason = if reason == CloseReason::Done { "completed" } else { "not_planned" };
-        self.edit(ticket, json!({"state": "closed", "state_reason": state_reason}), run).await
+        self.edit(ticket, json!({"state": "closed", "state_reason": state_reason}), deadline).await
     }
 
-    async fn reopen(&self, ticket: &Ticket, run: &Run) -> Result<(), SendError> {
-        self.edit(ticket, json!({"state": "open", "state_reason": "reopened"}), run).await
+    async fn reopen(&self, ticket: &Ticket, deadline: &Deadline) -> Result<(), SendError> {
+        self.edit(ticket, json!({"state": "open", "state_reason": "reopened"}), deadline).await
     }
 }

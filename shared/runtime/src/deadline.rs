@@ -1,4 +1,4 @@
-//! One invocation's identity, clock and deadline.
+//! When a run must end, with the clock that measures it and the run's id.
 
 use std::time::Duration;
 
@@ -11,55 +11,56 @@ pub struct OutOfTime;
 
 /// Time is counted from the start on Tokio's clock, which tests can pause and which never jumps.
 #[derive(Debug, Clone, Copy)]
-pub struct Run {
-    id: u64,
+pub struct Deadline {
+    run_id: u64,
     started_at: Timestamp,
     started: Instant,
-    deadline: Instant,
+    ends: Instant,
 }
 
-impl Run {
-    pub fn new(id: u64, now: Timestamp, allowed: Duration) -> Self {
+impl Deadline {
+    pub fn new(run_id: u64, now: Timestamp, allowed: Duration) -> Self {
         let started = Instant::now();
-        Self { id, started_at: now, started, deadline: started + allowed }
+        Self { run_id, started_at: now, started, ends: started + allowed }
     }
 
-    /// A run with a random id, by the wall clock.
+    /// Begins a run with a random id, by the wall clock.
     #[expect(clippy::disallowed_methods, reason = "the one place that reads the wall clock")]
     pub fn begin(allowed: Duration) -> Self {
         Self::new(fastrand::u64(..), Timestamp::now(), allowed)
     }
 
     /// Unlike Lambda's request id, it differs between the retries of one event.
-    pub fn id(&self) -> String {
-        format!("{:016x}", self.id)
+    pub fn run_id(&self) -> String {
+        format!("{:016x}", self.run_id)
     }
 
-    /// A run with the same clock and deadline, and an id that differs for each `number`.
+    /// The same clock and deadline, with a run id that differs for each `number`.
     #[must_use]
     pub fn sibling(&self, number: u64) -> Self {
-        Self { id: self.id.wrapping_add(number), ..*self }
+        Self { run_id: self.run_id.wrapping_add(number), ..*self }
     }
 
     pub fn now(&self) -> Timestamp {
-        self.at(Instant::now())
+        self.timestamp_of(Instant::now())
     }
 
-    pub fn deadline(&self) -> Timestamp {
-        self.at(self.deadline)
+    /// When the time is up.
+    pub fn at(&self) -> Timestamp {
+        self.timestamp_of(self.ends)
     }
 
     pub fn remaining(&self) -> Duration {
-        self.deadline.saturating_duration_since(Instant::now())
+        self.ends.saturating_duration_since(Instant::now())
     }
 
-    /// The same run, ending within `allowed` from now.
+    /// This deadline or `allowed` from now, whichever comes first.
     #[must_use]
     pub fn at_most(&self, allowed: Duration) -> Self {
-        Self { deadline: self.deadline.min(Instant::now() + allowed), ..*self }
+        Self { ends: self.ends.min(Instant::now() + allowed), ..*self }
     }
 
-    /// The same run, ending `reserve` earlier.
+    /// A deadline `reserve` before this one.
     #[must_use]
     pub fn leaving(&self, reserve: Duration) -> Self {
         self.at_most(self.remaining().saturating_sub(reserve))
@@ -67,10 +68,10 @@ impl Run {
 
     /// Abandons `work` at the deadline.
     pub async fn limit<T>(&self, work: impl Future<Output = T>) -> Result<T, OutOfTime> {
-        tokio::time::timeout_at(self.deadline, work).await.map_err(|_| OutOfTime)
+        tokio::time::timeout_at(self.ends, work).await.map_err(|_| OutOfTime)
     }
 
-    fn at(&self, instant: Instant) -> Timestamp {
+    fn timestamp_of(&self, instant: Instant) -> Timestamp {
         self.started_at.checked_add(instant - self.started).unwrap_or(Timestamp::MAX)
     }
 }
