@@ -15,6 +15,7 @@
 //! Everything else here, like the other crates of the workspace, is the unpublished inside of the
 //! binaries and can change at any time. That includes the ledger, its plans and the wording.
 
+pub mod causes;
 pub mod diagnosis;
 pub mod ledger;
 pub mod wording;
