@@ -57,16 +57,16 @@ pub fn ledger(bodies: &[(&str, usize)]) -> Ledger {
 /// Counts `letters` as new and kept, and returns the incident of each.
 pub fn sweep(ledger: &mut Ledger, letters: &[Letter], now: Timestamp) -> Vec<IncidentId> {
     let mut writer = LedgerWriter::new(ledger.counts.clone(), ledger.details.clone());
-    let diagnoses: Vec<_> = letters.iter().map(diagnose).collect();
-    writer.preview(&diagnoses);
-    let file = |(index, (letter, diagnosis)): (usize, (&Letter, _))| {
+    let filings: Vec<_> = letters.iter().map(|letter| writer.diagnose(letter)).collect();
+    writer.preview(filings.iter(), now);
+    let file = |(index, (letter, filing)): (usize, (&Letter, _))| {
         // Tests use one letter many times over.
         let suffix = if index == 0 { String::new() } else { format!("-{index}") };
         let message_id = format!("{}{suffix}", letter.message_id);
         let letter = Letter { message_id, ..letter.clone() };
-        writer.file(&letter, diagnosis, segment(), Mode::Keep, now)
+        writer.file(&letter, filing, segment(), Mode::Keep, now)
     };
-    let incidents: Vec<_> = letters.iter().zip(&diagnoses).enumerate().map(file).collect();
+    let incidents: Vec<_> = letters.iter().zip(&filings).enumerate().map(file).collect();
     ledger.counts = writer.counts;
     ledger.details = writer.details;
     // A commit would take this from the index, which these examples do not keep.

@@ -59,7 +59,7 @@ impl Store {
         let (titles, mut ledger) =
             tokio::try_join!(self.titles(&counts), self.ledger_without_text(counts.clone()))?;
         ledger.details = v1_details.unwrap_or_else(|| ledger.counts.complete_with(titles));
-        let bundles = ledger.counts.bundles_needed(&ledger.details, evidence_for(&ledger));
+        let bundles = ledger.bundles_for_wording(evidence_for(&ledger));
         self.load_evidence(&ledger.counts, &mut ledger.details, bundles).await?;
         Ok(Some(ledger))
     }

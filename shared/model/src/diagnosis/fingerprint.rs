@@ -7,6 +7,8 @@ use sha2::{Digest, Sha256};
 
 /// Raised whenever the same letter would get another fingerprint.
 pub const ALGORITHM_VERSION: u32 = 1;
+/// Of the fingerprints that a ledger makes from a cause. They never equal a letter's own.
+const CAUSE_VERSION: u32 = 2;
 const REMEMBERED: usize = 512;
 const REMEMBERED_MAX_BYTES: usize = 2_048;
 
@@ -23,6 +25,17 @@ impl Fingerprint {
         Parts(Vec::with_capacity(512))
     }
 
+    pub(crate) fn of_cause(parts: &[&str]) -> Self {
+        let mut digest = Self::digest();
+        parts.iter().for_each(|part| digest.add(part));
+        Self(format!("v{CAUSE_VERSION}:{:016x}", digest.hash()))
+    }
+
+    /// The `1` of `v1:…`.
+    pub(crate) fn version(&self) -> u32 {
+        if self.0.starts_with("v1:") { ALGORITHM_VERSION } else { CAUSE_VERSION }
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -36,16 +49,17 @@ impl Parts {
         self.0.extend(part.as_bytes());
     }
 
+    fn hash(&self) -> u64 {
+        Sha256::digest(&self.0)[..8].iter().fold(0, |hash, &byte| hash << 8 | u64::from(byte))
+    }
+
     /// Of the parts so far.
     pub fn fingerprint(&self) -> Fingerprint {
         RECENT.with_borrow_mut(|recent| {
             if let Some(known) = recent.get(&self.0) {
                 return known.clone();
             }
-            let hash = Sha256::digest(&self.0)[..8]
-                .iter()
-                .fold(0, |hash, &byte| hash << 8 | u64::from(byte));
-            let fingerprint = Fingerprint(format!("v{ALGORITHM_VERSION}:{hash:016x}"));
+            let fingerprint = Fingerprint(format!("v{ALGORITHM_VERSION}:{:016x}", self.hash()));
             if recent.len() == REMEMBERED {
                 recent.clear();
             }

@@ -27,7 +27,7 @@ pub use findings::Clue;
 pub use fingerprint::{ALGORITHM_VERSION, Fingerprint};
 pub use json::parse_body;
 pub use outcome::{Basis, Diagnosis};
-pub(crate) use pattern::of_error as error_pattern;
+pub(crate) use pattern::{of_error as error_pattern, of_kind as kind_pattern};
 pub use sample::{payload, sample};
 pub use selector::Selector;
 pub(crate) use shape::hash_of_text;

@@ -21,15 +21,6 @@ pub enum Basis {
     Undiagnosed,
 }
 
-impl Basis {
-    pub(crate) fn family(&self) -> Option<&Fingerprint> {
-        match self {
-            Self::Shape { family } => Some(family),
-            _ => None,
-        }
-    }
-}
-
 #[derive(Clone)]
 pub struct Diagnosis {
     pub fingerprint: Fingerprint,

@@ -7,6 +7,7 @@ use serde_json::Value;
 use serde_json_path::JsonPath;
 
 use super::envelopes::Attributes;
+use crate::Letter;
 
 /// `attr:Name`, a JSON path such as `$.meta.event`, or a bare name, which may be either.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -66,6 +67,22 @@ impl From<Selector> for String {
 }
 
 impl Selector {
+    /// The text, number or boolean that it selects among a letter's attributes or in its payload.
+    pub(crate) fn value_in(&self, letter: &Letter, payload: Option<&Value>) -> Option<String> {
+        self.in_attributes(&Attributes::of_letter(letter)).or_else(|| {
+            match self.path.as_ref()?.query(payload?).first()? {
+                Value::String(text) => Some(text.clone()),
+                scalar @ (Value::Number(_) | Value::Bool(_)) => Some(scalar.to_string()),
+                _ => None,
+            }
+        })
+    }
+
+    /// As a shape spells it: `tenant.id`.
+    pub(crate) fn name(&self) -> &str {
+        self.text.trim_start_matches('$').trim_start_matches('.')
+    }
+
     pub(super) fn in_attributes(&self, attributes: &Attributes<'_>) -> Option<String> {
         attributes.like(self.attribute.as_deref()?).map(str::to_owned)
     }

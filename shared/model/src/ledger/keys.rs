@@ -35,8 +35,13 @@ pub fn day(at: Timestamp) -> SegmentName {
     at.strftime("date=%Y-%m-%d/").to_string().into()
 }
 
+/// The start of the names of the segments that were begun in that millisecond.
+pub fn moment(at: Timestamp) -> SegmentName {
+    format!("{}{}", day(at), at.strftime("%H%M%S%3f")).into()
+}
+
 pub fn new_segment(at: Timestamp, run_id: &str, number: u64) -> SegmentName {
-    format!("{}{}-{run_id}-{number:06}{SEGMENT_SUFFIX}", day(at), at.strftime("%H%M%S%3f")).into()
+    format!("{}-{run_id}-{number:06}{SEGMENT_SUFFIX}", moment(at)).into()
 }
 
 pub fn segment(queue: &QueueName, name: &SegmentName) -> String {

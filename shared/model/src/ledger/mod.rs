@@ -1,15 +1,20 @@
 //! A dead-letter queue's state in S3: what is stored, how it changes, and what is due.
 
 pub mod keys;
+pub mod lookup;
 pub mod plan;
 pub mod tags;
 
+mod filing;
+mod log_groups;
 mod reindex;
 mod stored;
 mod whole;
 mod writer;
 
+pub use filing::Filing;
+pub use log_groups::LogGroups;
 pub use reindex::{EarlierState, Recount, Survey};
 pub use stored::*;
 pub use whole::{Ledger, Snapshot};
-pub use writer::{Commit, LedgerWriter, MAX_LIVE_INCIDENTS};
+pub use writer::{Archived, Commit, LedgerWriter, MAX_LIVE_INCIDENTS};

@@ -4,14 +4,14 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Mode, ledger::Profile, text::clip};
+use crate::{Mode, ledger::{LogGroups, Profile}, text::clip};
 
 const SHOWN_MAX_CHARS: usize = 60;
 
 #[derive(Debug, Clone, Default)]
 pub struct Choices {
     pub may_drain: bool,
-    pub log_groups: Vec<String>,
+    pub log_groups: LogGroups,
     pub tracker_projects: Vec<String>,
     pub chat_routes: Vec<String>,
 }
@@ -49,10 +49,9 @@ impl Choices {
                     .then(|| profile.runbook = Some(value.to_owned()))
                     .ok_or("is not an https:// link"),
                 "mode" => self.mode(value).map(|it| profile.mode = Some(it)),
-                "loggroup" => {
-                    among(&self.log_groups, "is not a log group that the stack was given")
-                        .map(|it| profile.log_group = Some(it))
-                }
+                "loggroup" => (self.log_groups.find(value))
+                    .map(|group| profile.log_group = Some(group))
+                    .ok_or("is not a log group that the stack was given"),
                 "trackerproject" | "project" => {
                     among(&self.tracker_projects, "is not a project that the stack was given")
                         .map(|it| profile.tracker_project = Some(it))

@@ -1,6 +1,6 @@
 //! The stored documents of one queue, put together.
 
-use std::collections::BTreeSet;
+use std::{cmp::Reverse, collections::BTreeSet};
 
 use jiff::Timestamp;
 
@@ -9,6 +9,8 @@ use super::{
     keys::{Folder, LedgerObject},
 };
 use crate::{IncidentId, Record};
+
+const SIBLINGS_COMPARED: usize = 8;
 
 /// What tickets and chat are written from. Each document has one kind of writer, so that a flood
 /// of letters never starves a ticket.
@@ -25,6 +27,23 @@ impl Ledger {
     pub fn new(counts: Counts, details: Details) -> Self {
         Self { counts, details, tickets: Tickets::default(), chat: Chat::default() }
     }
+
+    /// The largest other incidents of the same source and kind, whose payloads say what is usual.
+    pub fn siblings(&self, id: IncidentId) -> Vec<IncidentId> {
+        let descriptions = &self.details.descriptions;
+        let origin = |id| descriptions.get(id).map(|it| (&it.source_queue_arn, &it.kind));
+        let mut siblings: Vec<_> = (self.counts.incidents.iter())
+            .filter(|(other, _)| **other != id && origin(*other) == origin(&id))
+            .collect();
+        siblings.sort_by_key(|(_, incident)| Reverse(incident.arrived()));
+        siblings.into_iter().take(SIBLINGS_COMPARED).map(|(id, _)| *id).collect()
+    }
+
+    /// The evidence bundles to read before anything is written about these incidents.
+    pub fn bundles_for_wording(&self, ids: Vec<IncidentId>) -> BTreeSet<String> {
+        let siblings: Vec<_> = ids.iter().flat_map(|id| self.siblings(*id)).collect();
+        self.counts.bundles_needed(&self.details, ids.into_iter().chain(siblings))
+    }
 }
 
 impl Counts {
@@ -36,22 +55,14 @@ impl Counts {
         Details { descriptions: titles.descriptions, ..Details::default() }
     }
 
-    /// The evidence bundles to read so that `details` covers these incidents and those of the same
-    /// family of shapes, which they are compared with.
+    /// The evidence bundles to read so that `details` covers these incidents.
     pub fn bundles_needed(
         &self,
         details: &Details,
         ids: impl IntoIterator<Item = IncidentId>,
     ) -> BTreeSet<String> {
-        let ids: BTreeSet<_> = ids.into_iter().collect();
-        let family_of = |id: &IncidentId| self.incidents.get(id)?.basis.family();
-        let families: BTreeSet<_> = ids.iter().filter_map(family_of).collect();
-        let is_needed = |id: &IncidentId| {
-            let is_related = family_of(id).is_some_and(|family| families.contains(family));
-            (ids.contains(id) || is_related) && !details.evidence.contains_key(id)
-        };
-        let needed = self.incidents.iter().filter(|(id, _)| is_needed(id));
-        needed.filter_map(|(_, incident)| incident.evidence.clone()).collect()
+        let unread = ids.into_iter().filter(|id| !details.evidence.contains_key(id));
+        unread.filter_map(|id| self.incidents.get(&id)?.evidence.clone()).collect()
     }
 
     /// Every object that these counts need. They must have been completed with their titles.
@@ -70,7 +81,8 @@ impl Counts {
         let Some(reindex) = &self.reindex else { return Vec::new() };
         let seen = reindex.seen_pages.iter().map(|name| LedgerObject::new(Folder::Seen, name));
         let index = reindex.index_pages.iter().map(|name| LedgerObject::new(Folder::Index, name));
-        seen.chain(index).collect()
+        let titles = reindex.titles.iter().map(|name| LedgerObject::new(Folder::Titles, name));
+        seen.chain(index).chain(titles).collect()
     }
 
     /// The pages of the index: those of the `catalog`, with the changes since.

@@ -60,6 +60,12 @@ impl Letter {
         Timestamp::from_millisecond(self.system_attribute("SentTimestamp")?.parse().ok()?).ok()
     }
 
+    /// When a consumer was first given it. SQS keeps that time when it moves a letter.
+    pub fn first_received_at(&self) -> Option<Timestamp> {
+        let milliseconds = self.system_attribute("ApproximateFirstReceiveTimestamp")?;
+        Timestamp::from_millisecond(milliseconds.parse().ok()?).ok()
+    }
+
     /// The size that SQS holds against its limits.
     pub fn size_bytes(&self) -> usize {
         self.body.len() + self.message_attributes.iter().map(Attribute::size_bytes).sum::<usize>()

@@ -70,8 +70,16 @@ pub fn due(ledger: &Ledger, has_tracker: bool, now: Timestamp) -> Vec<Notice> {
 }
 
 fn change(ledger: &Ledger, id: IncidentId, incident: &Incident, now: Timestamp) -> Option<Change> {
+    if ledger.counts.holds_back(incident, now) {
+        return None;
+    }
     let state = ledger.tickets.incidents.get(&id);
     let posted = ledger.chat.incidents.get(&id).filter(|it| it.notified.is_of(incident));
+
+    if incident.merged_into.is_some() {
+        let news = posted?.notified.news(incident, ledger.counts.retention, now);
+        return (!news.is_empty()).then_some(Change::News(news));
+    }
 
     let declined = state.and_then(|it| it.closed).filter(|it| it.reason == CloseReason::Declined);
     if let Some(quiet_at) =

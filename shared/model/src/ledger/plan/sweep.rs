@@ -19,7 +19,12 @@ pub enum Skip {
 }
 
 pub fn skip(counts: Option<&Counts>, depth: Depth, mode: Mode, now: Timestamp) -> Option<Skip> {
-    if counts.is_some_and(|it| it.reindex.is_some() || it.refile_at.is_some_and(|at| now >= at)) {
+    let has_work = |counts: &Counts| {
+        counts.reindex.is_some()
+            || counts.refile_at.is_some_and(|at| now >= at)
+            || counts.lookups.awaited > 0
+    };
+    if counts.is_some_and(has_work) {
         return None;
     }
     let depth = depth.total();
@@ -36,7 +41,9 @@ pub fn skip(counts: Option<&Counts>, depth: Depth, mode: Mode, now: Timestamp) -
     }
 
     let rest = MINUTE * i32::try_from((depth / LETTERS_PER_MINUTE_OF_REST).min(60)).ok()?;
+    let has_more_to_look_up = counts.is_some_and(|it| it.lookups.unconfirmed > 0 && it.lookups.was_fruitful);
     match mode {
+        _ if has_more_to_look_up && now >= last.finished_at.plus(rest) => None,
         _ if depth == 0 && last.depth == 0 => Some(Skip::Empty),
         Mode::Keep if depth == last.depth => Some(Skip::Unchanged),
         // A queue that has doubled is news, however deep it is.

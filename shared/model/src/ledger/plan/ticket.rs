@@ -42,7 +42,7 @@ pub fn due(ledger: &Ledger, now: Timestamp) -> Vec<Step> {
             tickets.opened.left(allowance_for(incident, QUEUE_TICKETS_PER_HOUR), now) > to_open;
         match tickets.incidents.get(&id) {
             Some(state) if state.claim.attempt.is_some() => steps.push(Step::Open(id)),
-            _ if incident.mute_at(now).is_some() => {}
+            _ if incident.mute_at(now).is_some() || counts.holds_back(incident, now) => {}
             Some(state) if state.claim.ticket.is_some() => {
                 steps.extend(is_behind(state, counts, incident, now).then_some(Step::Check(id)));
             }
@@ -88,7 +88,10 @@ fn wants_ticket(Ledger { counts, tickets, .. }: &Ledger, id: IncidentId, now: Ti
     // A storm that has been cleared away needs no tickets for hours afterwards.
     let is_moot = |incident: &Incident| {
         let was_listed = state.is_some_and(|state| state.was_listed);
-        incident.letters == 0 || (incident.open() == 0 && was_listed)
+        incident.letters == 0
+            || incident.merged_into.is_some()
+            || counts.holds_back(incident, now)
+            || (incident.open() == 0 && was_listed)
     };
     state.is_none_or(|it| it.claim.ticket.is_none() && it.claim.attempt.is_none())
         && counts.incidents.get(&id).is_some_and(|it| it.mute_at(now).is_none() && !is_moot(it))
@@ -124,7 +127,7 @@ pub struct Update {
     pub news: Vec<News>,
     /// Letters have come, and the last comment is a day old.
     pub is_still_arriving: bool,
-    pub close: bool,
+    pub close: Option<CloseReason>,
 }
 
 pub fn decide(
@@ -138,7 +141,7 @@ pub fn decide(
     let snapshot = last_snapshot(state, counts, incident, now);
     let has_new_letters = snapshot.lacks_letters_of(incident);
     let reopen = match status {
-        TicketStatus::Gone if state.was_replaced => return Decision::LeaveAlone,
+        TicketStatus::Gone if state.was_replaced || incident.merged_into.is_some() => return Decision::LeaveAlone,
         TicketStatus::Gone => return Decision::Replace,
         TicketStatus::Closed(CloseReason::Declined, _) => return Decision::LeaveAlone,
         TicketStatus::Closed(CloseReason::Done, at) => {
@@ -153,14 +156,20 @@ pub fn decide(
     };
     let news = snapshot.notified.news(incident, counts.retention, now);
     let is_open = status == TicketStatus::Open;
-    let is_cleared = incident.open() == 0 && !news.is_empty();
+    let close = if !is_open || news.is_empty() {
+        None
+    } else if incident.merged_into.is_some() {
+        Some(CloseReason::Declined)
+    } else {
+        (incident.open() == 0 && (may_close || incident.is_drill())).then_some(CloseReason::Done)
+    };
     Decision::Update(Update {
         reopen,
         is_still_arriving: is_open
             && has_new_letters
             && news.is_empty()
             && now >= snapshot.commented_at.plus(DAY),
-        close: is_open && is_cleared && (may_close || incident.is_drill()),
+        close,
         news,
     })
 }

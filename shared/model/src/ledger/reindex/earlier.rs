@@ -1,13 +1,13 @@
 //! What an earlier ledger knew of each letter.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 
 use crate::{
     IncidentId, LetterKey, Mode, Record,
     ledger::{
-        IndexEntry, Place, ReindexKind, SegmentName, Status,
+        Description, IndexEntry, Place, ReindexKind, SegmentName, Status, Titles,
         v1::{SeenPage, SeenState},
     },
 };
@@ -17,6 +17,7 @@ use crate::{
 pub struct EarlierState {
     seen: HashMap<LetterKey, (IncidentId, i64, SeenState)>,
     indexed: HashMap<LetterKey, Box<IndexEntry>>,
+    descriptions: BTreeMap<IncidentId, Description>,
 }
 
 impl EarlierState {
@@ -28,6 +29,14 @@ impl EarlierState {
 
     pub fn add_index_page(&mut self, entries: Vec<IndexEntry>) {
         self.indexed.extend(entries.into_iter().map(|entry| (entry.key(), Box::new(entry))));
+    }
+
+    pub fn add_titles(&mut self, titles: Titles) {
+        self.descriptions = titles.descriptions;
+    }
+
+    pub fn description(&self, id: IncidentId) -> Option<&Description> {
+        self.descriptions.get(&id)
     }
 
     /// Whether the letter was counted, and so must not be archived as new.

@@ -44,6 +44,8 @@ fn emptied(incident: &Incident) -> Incident {
         aged: 0,
         erased: 0,
         returned: 0,
+        seen: 0,
+        inferred: 0,
         ..incident.clone()
     }
 }

@@ -6,10 +6,13 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Incident, LastSweep, LedgerDocument, PageNumber, PageSummary, Profile, Reindex, ReindexKind,
+    Incident, IncidentBasis, LastSweep, LedgerDocument, Lookups, PageNumber, PageSummary, Profile, Reindex, ReindexKind,
     Shortfall,
 };
 use crate::{DAY, HOUR, IncidentId, Moment, QueueArn, diagnosis::Fingerprint};
+
+/// Lookups that have not ended for this long are broken, and must not keep letters secret.
+const LONGEST_SILENCE: SignedDuration = SignedDuration::from_mins(15);
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Counts {
@@ -39,8 +42,9 @@ pub struct Counts {
     pub drills: BTreeMap<IncidentId, Timestamp>,
     /// The commonest failures among the overflow's letters, with a lower bound on their counts.
     pub overflow_causes: BTreeMap<Fingerprint, u64>,
-    /// From then on, a sweep tries to move letters out of the catch-all incidents.
+    /// From then on, a sweep tries to move letters out of the catch-all and merged incidents.
     pub refile_at: Option<Timestamp>,
+    pub lookups: Lookups,
     /// Set while the index is being written from the segments.
     pub reindex: Option<Reindex>,
     /// For how many letters the last migration or rebuild could not tell the status.
@@ -70,6 +74,7 @@ impl Counts {
             drills: BTreeMap::new(),
             overflow_causes: BTreeMap::new(),
             refile_at: None,
+            lookups: Lookups::default(),
             reindex: None,
             assumed_statuses: 0,
         }
@@ -89,6 +94,19 @@ impl Counts {
         let mut incidents: Vec<_> = self.incidents.iter().map(|(id, it)| (*id, it)).collect();
         incidents.sort_by_key(|(_, it)| std::cmp::Reverse((it.open(), it.letters)));
         incidents
+    }
+
+    /// Whether these letters await their cause, so that no ticket or message is about them yet.
+    pub fn holds_back(&self, incident: &Incident, now: Timestamp) -> bool {
+        let is_overdue = |since: Timestamp| now >= since.plus(LONGEST_SILENCE);
+        incident.basis == IncidentBasis::Awaited
+            && !self.lookups.waiting_since.is_some_and(is_overdue)
+    }
+
+    /// The incident that `id` is an alias of, or else `id`.
+    pub fn surviving(&self, id: IncidentId) -> IncidentId {
+        let merged_into = self.incidents.get(&id).and_then(|incident| incident.merged_into);
+        merged_into.filter(|survivor| self.incidents.contains_key(survivor)).unwrap_or(id)
     }
 
     /// Whether a ticket or chat may be behind, so that a skipped sweep should look. Anything that

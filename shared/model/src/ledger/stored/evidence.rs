@@ -13,6 +13,7 @@ use crate::{
 };
 
 const EXAMPLES_KEPT: usize = 3;
+const LETTERS_SEARCHED_FOR_VALUES: u64 = 8;
 
 /// The evidence of the incidents that one commit added letters to. Each incident names the
 /// object that has its latest, so nothing is read for an incident that nobody asks about.
@@ -38,6 +39,11 @@ pub struct Evidence {
     pub clues: BTreeMap<Clue, u64>,
     pub examples: Vec<Example>,
     pub traces: Vec<Trace>,
+    /// When the consumer was first given any of the letters.
+    pub first_received_at: Option<Timestamp>,
+    /// By path, the values that most letters share, each with its hash.
+    #[serde(default)]
+    pub shared_values: BTreeMap<String, (u32, Value)>,
 }
 
 /// A letter to look for in the consumer's log.
@@ -68,6 +74,9 @@ impl Evidence {
     pub(crate) fn add(&mut self, letter: &Letter, diagnosis: &Diagnosis, sent_at: Timestamp) {
         *self.forms.entry(diagnosis.form).or_default() += 1;
         self.fields.add(&diagnosis.shape);
+        self.keep_shared_values(letter, diagnosis);
+        let received_at = letter.first_received_at().unwrap_or(sent_at);
+        self.first_received_at = Some(received_at.min(self.first_received_at.unwrap_or(received_at)));
         diagnosis.clues.iter().for_each(|clue| self.add_clue(*clue));
         if self.examples.len() < EXAMPLES_KEPT {
             let message_id = letter.message_id.clone();
@@ -79,6 +88,27 @@ impl Evidence {
             && !self.traces.contains(trace)
         {
             self.traces.push(trace.clone());
+        }
+    }
+
+    /// It parses the letter again, so it looks only when the number of letters has doubled, and
+    /// for a few letters after that in case this one is an exception.
+    fn keep_shared_values(&mut self, letter: &Letter, diagnosis: &Diagnosis) {
+        let letters = self.letters();
+        if letters < 2 || letters - (1 << letters.ilog2()) >= LETTERS_SEARCHED_FOR_VALUES {
+            return;
+        }
+        let mut payload = None;
+        for (path, field) in diagnosis.shape.fields() {
+            let shared = self.fields.0.get(path).and_then(|counts| counts.shared_value(letters));
+            if let Some((hash, _)) = shared
+                && field.value_hash == Some(hash)
+                && self.shared_values.get(path).is_none_or(|(kept, _)| *kept != hash)
+                && let Some(payload) = payload.get_or_insert_with(|| diagnosis::payload(letter))
+                && let Some(value) = path.split('.').try_fold(&*payload, |json, key| json.get(key))
+            {
+                self.shared_values.insert(path.to_owned(), (hash, value.clone()));
+            }
         }
     }
 

@@ -4,7 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::CommonValues;
 use crate::diagnosis::{MAX_FIELDS, Shape, Types};
+
+/// The share of letters, in percent, that must have one value for it to be worth a mention.
+const MOST_PERCENT: u64 = 80;
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct FieldCounts {
@@ -17,6 +21,17 @@ pub struct FieldCounts {
     pub objects: u64,
     /// Set for as long as every letter has had the same value.
     pub value_hash: Option<u32>,
+    #[serde(default, skip_serializing_if = "CommonValues::is_empty")]
+    pub common: CommonValues,
+}
+
+impl FieldCounts {
+    /// The hash of the value that most of these `letters` have, and how many at least have it.
+    pub fn shared_value(&self, letters: u64) -> Option<(u32, u64)> {
+        let constant = self.value_hash.map(|hash| (hash, self.present));
+        let (hash, count) = constant.or_else(|| self.common.commonest())?;
+        (count * 100 >= letters * MOST_PERCENT).then_some((hash, count))
+    }
 }
 
 /// What a set of letters has at one path.
@@ -45,6 +60,9 @@ impl Fields {
                 counts.blank += u64::from(field.is_blank);
                 counts.objects += u64::from(field.types.has(Types::OBJECT));
                 counts.value_hash = counts.value_hash.filter(|it| Some(*it) == field.value_hash);
+                if let Some(hash) = field.value_hash {
+                    counts.common.add(hash);
+                }
             };
             if let Some(counts) = self.0.get_mut(path) {
                 count(counts);
@@ -66,6 +84,16 @@ impl Fields {
         let outside_lists = self.0.iter().filter(|(path, _)| !path.contains(['[', '*']));
         outside_lists
             .filter_map(|(path, it)| Some((path.as_str(), path.get(..it.parent_len?)?, it)))
+    }
+
+    /// Whether most of the top-level keys of the smaller are in the other too.
+    pub fn resembles(&self, other: &Self) -> bool {
+        let top_keys = |fields: &Self| fields.keys().filter(|(_, parent, _)| parent.is_empty()).count();
+        let is_shared = |(path, parent, _): &(&str, &str, _)| {
+            parent.is_empty() && other.0.contains_key(*path)
+        };
+        let shared = self.keys().filter(is_shared).count();
+        shared > 0 && shared * 5 >= top_keys(self).min(top_keys(other)) * 3
     }
 
     /// How many letters have an object at `parent`.

@@ -3,8 +3,8 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{Arrivals, DRAINED_OPEN_FOR, IndexEntry, Place, Status};
-use crate::{Moment, QueueName, diagnosis::Basis};
+use super::{Arrivals, CauseSource, DRAINED_OPEN_FOR, IncidentBasis, IndexEntry, Place, Status};
+use crate::{IncidentId, Moment, QueueName};
 
 /// How long an incident stays in the ledger after its last letter closes.
 pub const INCIDENT_KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
@@ -12,11 +12,14 @@ pub const INCIDENT_KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24
 /// Its words are in its [`super::Description`] and [`super::Evidence`].
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Incident {
-    pub basis: Basis,
+    pub basis: IncidentBasis,
     /// The name of the [`super::EvidenceBundle`] that has its evidence.
     pub evidence: Option<String>,
     /// It opened past the limit on incidents, because it had too many letters to stay hidden.
     pub is_promoted: bool,
+    /// Its error turned out to be that older incident's, and its id is now an alias of that one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merged_into: Option<IncidentId>,
 
     pub opened_at: Timestamp,
     pub last_archived_at: Timestamp,
@@ -39,6 +42,10 @@ pub struct Incident {
     pub returned: u64,
     /// Letters that were filed here first, and are now in another incident.
     pub moved: u64,
+    /// Of `letters`, those whose error the consumer logged with their id.
+    pub seen: u64,
+    /// Of `letters`, those that are here by inference.
+    pub inferred: u64,
 
     pub oldest_kept_sent_at: Option<Timestamp>,
     pub oldest_drained_sent_at: Option<Timestamp>,
@@ -73,11 +80,12 @@ pub struct Mute {
 }
 
 impl Incident {
-    pub(crate) fn new(basis: Basis, sent_at: Timestamp, now: Timestamp) -> Self {
+    pub(crate) fn new(basis: IncidentBasis, sent_at: Timestamp, now: Timestamp) -> Self {
         Self {
             basis,
             evidence: None,
             is_promoted: false,
+            merged_into: None,
             opened_at: now,
             last_archived_at: now,
             first_sent_at: sent_at,
@@ -93,6 +101,8 @@ impl Incident {
             erased: 0,
             returned: 0,
             moved: 0,
+            seen: 0,
+            inferred: 0,
             oldest_kept_sent_at: None,
             oldest_drained_sent_at: None,
             last_aged_at: None,
@@ -113,12 +123,12 @@ impl Incident {
     }
 
     pub fn is_drill(&self) -> bool {
-        self.basis == Basis::Drill
+        self.basis == IncidentBasis::Drill
     }
 
     /// Whether it gathers letters that have nothing in common.
     pub fn is_catch_all(&self) -> bool {
-        matches!(self.basis, Basis::Overflow | Basis::Undiagnosed)
+        matches!(self.basis, IncidentBasis::Overflow | IncidentBasis::Undiagnosed)
     }
 
     pub fn mute_at(&self, now: Timestamp) -> Option<&Mute> {
@@ -159,6 +169,9 @@ impl Incident {
     pub(crate) fn add(&mut self, entry: &IndexEntry) {
         *self.counter_of(entry) += 1;
         self.letters += u64::from(entry.status != Status::Returned);
+        if let Some(counter) = self.cause_counter_of(entry) {
+            *counter += 1;
+        }
         if entry.status == Status::Open {
             self.finished_at = None;
         }
@@ -168,6 +181,18 @@ impl Incident {
         let counter = self.counter_of(entry);
         *counter = counter.saturating_sub(1);
         self.letters = self.letters.saturating_sub(u64::from(entry.status != Status::Returned));
+        if let Some(counter) = self.cause_counter_of(entry) {
+            *counter = counter.saturating_sub(1);
+        }
+    }
+
+    fn cause_counter_of(&mut self, entry: &IndexEntry) -> Option<&mut u64> {
+        match entry.cause {
+            _ if entry.status == Status::Returned => None,
+            CauseSource::Seen => Some(&mut self.seen),
+            cause if cause.is_inferred() => Some(&mut self.inferred),
+            _ => None,
+        }
     }
 
     fn counter_of(&mut self, entry: &IndexEntry) -> &mut u64 {

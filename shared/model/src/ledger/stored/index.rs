@@ -79,11 +79,22 @@ pub enum CauseSource {
     Letter,
     /// No cause is known, so it is filed by its shape.
     Unknown,
-    /// It is filed by its shape until its error has been looked up.
+    /// Nobody is told of it until it has been looked up in the consumer's log.
     Awaited,
-    /// Its error was seen with its id, outside the letter.
+    /// It has been told of with no cause, and is still to be looked up.
+    Pending,
+    /// Its error was logged with its id.
     Seen,
+    /// From the time of its first receive, or from an id in its payload.
     Inferred,
+    /// Inferred from a sample of its flood, and still to be looked up.
+    Presumed,
+}
+
+impl CauseSource {
+    pub fn is_inferred(self) -> bool {
+        matches!(self, Self::Inferred | Self::Presumed)
+    }
 }
 
 impl IndexEntry {
@@ -130,6 +141,12 @@ impl IndexEntry {
 
     pub fn is_drained(&self) -> bool {
         self.status == Status::Open && self.place != Place::Queue
+    }
+
+    /// Whether it has been told of, and later sweeps go on looking it up.
+    pub fn is_unconfirmed(&self) -> bool {
+        self.status == Status::Open
+            && matches!(self.cause, CauseSource::Pending | CauseSource::Presumed)
     }
 
     pub fn may_be_queued(&self) -> bool {

@@ -5,7 +5,10 @@
 
 mod allowance;
 mod arrivals;
+mod basis;
 mod chat;
+mod common_values;
+mod consumer;
 mod counts;
 mod envelope;
 mod evidence;
@@ -14,6 +17,7 @@ mod incident;
 mod index;
 mod journal;
 mod last_sweep;
+mod lookups;
 mod notified;
 mod pages;
 mod profile;
@@ -25,7 +29,10 @@ pub mod v1;
 
 pub use allowance::Allowance;
 pub use arrivals::Arrivals;
+pub use basis::IncidentBasis;
 pub use chat::{Chat, ChatState, ShortfallNotice};
+pub use common_values::CommonValues;
+pub use consumer::{Consumer, ConsumerFunction, NoCause};
 pub use counts::Counts;
 pub use envelope::{Envelope, Holder, LeaseTerms, LedgerDocument};
 pub use evidence::{Evidence, EvidenceBundle, Example};
@@ -34,6 +41,7 @@ pub use incident::{Handling, INCIDENT_KEPT_FOR, Incident, Mute};
 pub use index::{CauseSource, DRAINED_OPEN_FOR, IndexEntry, Place, SegmentName, Status};
 pub use journal::{Action, ActionKind, HandledLetter};
 pub use last_sweep::{LastSweep, Reason, Shortfall};
+pub use lookups::Lookups;
 pub use notified::{News, NotifiedState};
 pub use pages::{Catalog, OldestOpen, PageNumber, PageSummary, Pages};
 pub use profile::Profile;
@@ -43,4 +51,4 @@ pub use tickets::{
     Attempt, Claim, CloseReason, Closed, Failure, Research, Section, SourceSettings, Ticket,
     TicketSnapshot, TicketState, Tickets,
 };
-pub use titles::{Description, Details, Titles};
+pub use titles::{Description, Details, ErrorPattern, LoggedCause, Sampled, Split, Titles};

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{INCIDENT_KEPT_FOR, Incident};
-use crate::Moment;
+use crate::{IncidentId, Moment};
 
 const WARNING_TIME: SignedDuration = SignedDuration::from_hours(2 * 24);
 
@@ -18,6 +18,8 @@ pub enum News {
     Left { letters: u64 },
     /// So many letters are now in other incidents.
     Moved { letters: u64 },
+    /// Its error is that older incident's.
+    Merged { into: IncidentId },
     /// Drained letters have closed with age.
     Aged,
     /// SQS is about to delete kept letters.
@@ -37,6 +39,8 @@ pub struct NotifiedState {
     pub moved: u64,
     #[serde(default)]
     pub aged: u64,
+    #[serde(default)]
+    pub knows_of_merge: bool,
     pub was_warned_of_expiry: bool,
     #[serde(default)]
     pub was_warned_of_aging: bool,
@@ -54,6 +58,7 @@ impl NotifiedState {
             left: 0,
             moved: incident.moved,
             aged: 0,
+            knows_of_merge: false,
             was_warned_of_expiry: false,
             was_warned_of_aging: false,
             cleared_with: None,
@@ -71,14 +76,17 @@ impl NotifiedState {
         retention: SignedDuration,
         now: Timestamp,
     ) -> Vec<News> {
+        if let Some(into) = incident.merged_into {
+            return Vec::from_iter((!self.knows_of_merge).then_some(News::Merged { into }));
+        }
         let grew = incident.letters >= self.letters.max(1).saturating_mul(10);
         let handled = incident.handled_after(self.handled_at).next().is_some();
-        // Time takes letters a few at a time, so only the first to go and the last are news.
+        // Time and lookups take letters a few at a time, so only the first to go and the last are news.
         let is_first_or_last =
             |count, notified| count > notified && (notified == 0 || incident.open() == 0);
         let left = is_first_or_last(incident.left, self.left);
         let aged = incident.last_aged_at.is_some() && is_first_or_last(incident.aged, self.aged);
-        let moved = incident.moved > self.moved;
+        let moved = is_first_or_last(incident.moved, self.moved);
         let expiry_warning = WARNING_TIME.min(retention / 4);
         let expiring =
             incident.expires_at(retention).is_some_and(|at| now.plus(expiry_warning) >= at);
@@ -106,6 +114,7 @@ impl NotifiedState {
                 }
                 News::Left { .. } => self.left = incident.left,
                 News::Moved { .. } => self.moved = incident.moved,
+                News::Merged { .. } => self.knows_of_merge = true,
                 News::Aged => self.aged = incident.aged,
                 News::Expiring => self.was_warned_of_expiry = true,
                 News::Aging => self.was_warned_of_aging = true,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{IndexEntry, SegmentName, Status};
+use super::{CauseSource, IndexEntry, SegmentName, Status};
 use crate::IncidentId;
 
 /// A page keeps its number when it is written again under a new name.
@@ -32,6 +32,9 @@ pub struct PageSummary {
     pub last_segment: SegmentName,
     /// How many of its letters may be in the queue.
     pub queued: usize,
+    /// As in [`super::Lookups`].
+    pub awaited: usize,
+    pub unconfirmed: usize,
     /// The incidents that have open letters here.
     pub open: BTreeMap<IncidentId, OldestOpen>,
     /// When the newest of its letters that have left was sent.
@@ -75,6 +78,8 @@ impl PageSummary {
             first_segment: entries.iter().map(|entry| &entry.segment).min()?.clone(),
             last_segment: entries.iter().map(|entry| &entry.segment).max()?.clone(),
             queued: entries.iter().filter(|entry| entry.may_be_queued()).count(),
+            awaited: entries.iter().filter(|entry| entry.cause == CauseSource::Awaited).count(),
+            unconfirmed: entries.iter().filter(|entry| entry.is_unconfirmed()).count(),
             open,
             newest_left_sent_at: with_status(Status::Left).map(|entry| entry.sent_at).max(),
             redriven_between: redriven_at.clone().min().zip(redriven_at.max()),

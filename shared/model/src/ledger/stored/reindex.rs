@@ -18,6 +18,8 @@ pub struct Reindex {
     pub seen_pages: Vec<String>,
     /// The pages of an index that is being replaced, oldest first.
     pub index_pages: Vec<String>,
+    /// The titles of that ledger. Only they have the causes that were found in a log.
+    pub titles: Option<String>,
     /// The newest segment when the work began. Later ones are indexed as they are written.
     pub last_segment: Option<SegmentName>,
     pub done_through: Option<SegmentName>,

@@ -94,6 +94,7 @@ impl CountsV1 {
             kind: ReindexKind::Migration { drained, last_mode },
             seen_pages: self.seen.into_iter().map(|page| page.name).collect(),
             index_pages: Vec::new(),
+            titles: None,
             last_segment: None,
             done_through: None,
         });
@@ -126,7 +127,7 @@ impl IncidentV1 {
             handlings: self.handlings.clone(),
             mute: self.mute.clone(),
             finished_at: self.finished_at,
-            ..Incident::new(self.basis.clone(), self.first_sent_at, self.opened_at)
+            ..Incident::new(self.basis.clone().into(), self.first_sent_at, self.opened_at)
         }
     }
 }

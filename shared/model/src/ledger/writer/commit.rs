@@ -38,6 +38,7 @@ impl LedgerWriter {
         // While the index is being written, its pages do not have every open letter.
         if self.counts.reindex.is_none() {
             self.refresh_oldest_open();
+            self.refresh_lookups(now);
         }
         let name = format!("{stem}.json.gz");
         let catalog = self.new_catalog(&name).map(|it| (name.clone(), it));
@@ -62,6 +63,13 @@ impl LedgerWriter {
             incident.oldest_kept_sent_at = open.kept;
             incident.oldest_drained_sent_at = open.drained;
         }
+    }
+
+    fn refresh_lookups(&mut self, now: Timestamp) {
+        let (lookups, pages) = (&mut self.counts.lookups, &self.index.pages);
+        lookups.awaited = pages.values().map(|page| page.awaited as u64).sum();
+        lookups.unconfirmed = pages.values().map(|page| page.unconfirmed as u64).sum();
+        lookups.waiting_since = (lookups.awaited > 0).then(|| lookups.waiting_since.unwrap_or(now));
     }
 
     fn new_catalog(&mut self, name: &str) -> Option<Catalog> {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use crate::{
     IncidentId,
-    diagnosis::{Basis, Diagnosis, Fingerprint},
-    ledger::{Counts, Incident},
+    diagnosis::Fingerprint,
+    ledger::{Counts, Filing, Incident},
 };
 
 /// The last of them gathers the letters of every further kind.
@@ -16,7 +16,7 @@ const LETTERS_FOR_PROMOTION: u64 = 25;
 const CAUSES_COUNTED: usize = 200;
 
 fn is_live(incident: &Incident) -> bool {
-    incident.finished_at.is_none() && incident.basis != Basis::Overflow
+    incident.finished_at.is_none() && !incident.basis.is_outside_limit()
 }
 
 fn live_incidents(counts: &Counts) -> usize {
@@ -29,11 +29,8 @@ pub fn has_room(counts: &Counts, id: IncidentId) -> bool {
 }
 
 /// Counts a letter that there is no room for. Returns whether its cause is now large enough.
-pub fn earns_promotion(counts: &mut Counts, diagnosis: &Diagnosis) -> bool {
-    let cause = match &diagnosis.basis {
-        Basis::Shape { family } => family,
-        _ => &diagnosis.fingerprint,
-    };
+pub fn earns_promotion(counts: &mut Counts, filing: &Filing) -> bool {
+    let cause = filing.basis.family().unwrap_or(&filing.fingerprint);
     let doublings = live_incidents(counts).saturating_sub(MAX_LIVE_INCIDENTS - 1) / 10;
     let is_large = count_cause(&mut counts.overflow_causes, cause)
         >= LETTERS_FOR_PROMOTION << doublings.min(32);

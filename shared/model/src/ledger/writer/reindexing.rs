@@ -17,6 +17,7 @@ impl LedgerWriter {
         mode: Option<Mode>,
         seen_pages: Vec<String>,
         index_pages: Vec<String>,
+        titles: Option<String>,
     ) -> Self {
         let kind = ReindexKind::Rebuild { mode };
         let counts = Counts {
@@ -28,6 +29,7 @@ impl LedgerWriter {
                 kind,
                 seen_pages,
                 index_pages,
+                titles,
                 last_segment: None,
                 done_through: None,
             }),

@@ -8,7 +8,7 @@ use super::{grouping::Grouping, index::Index, working_set};
 use crate::{
     IncidentId, LetterKey,
     ledger::{
-        Counts, Details, Incident, IndexEntry, PageNumber, PageSummary, Pages, SegmentName, Status,
+        Consumer, Counts, Details, Incident, IndexEntry, PageNumber, PageSummary, Pages, SegmentName, Status,
         Titles,
     },
 };
@@ -20,6 +20,8 @@ use crate::{
 pub struct LedgerWriter {
     pub counts: Counts,
     pub details: Details,
+    /// As this run has found them, by their source queue's ARN, which may be empty.
+    pub consumers: HashMap<String, Consumer>,
     pub(super) index: Index,
     pub(super) grouping: Grouping,
     /// By the id of a redriven copy, the letter that it was made from.
@@ -62,6 +64,7 @@ impl LedgerWriter {
             },
             counts,
             details,
+            consumers: HashMap::new(),
             index: Index::default(),
             originals: HashMap::new(),
             pages_seen: BTreeSet::new(),

@@ -67,10 +67,10 @@ impl LedgerWriter {
         }
     }
 
-    /// The pages that have open letters in a catch-all incident.
+    /// The pages that have open letters in a catch-all or a merged incident.
     pub fn pages_to_refile(&self) -> Vec<PageNumber> {
         (self.index.pages.iter())
-            .filter(|(_, page)| page.open.keys().any(|id| self.is_catch_all(*id)))
+            .filter(|(_, page)| page.open.keys().any(|id| self.is_temporary(*id)))
             .map(|(number, _)| *number)
             .collect()
     }
@@ -78,12 +78,12 @@ impl LedgerWriter {
     /// Those letters of a loaded page.
     pub fn letters_to_refile(&self, number: PageNumber) -> Vec<&IndexEntry> {
         (self.index.entries_of(number))
-            .filter(|entry| entry.status == Status::Open && self.is_catch_all(entry.incident_id))
+            .filter(|entry| entry.status == Status::Open && self.is_temporary(entry.incident_id))
             .collect()
     }
 
-    fn is_catch_all(&self, id: IncidentId) -> bool {
-        self.counts.incidents.get(&id).is_some_and(Incident::is_catch_all)
+    fn is_temporary(&self, id: IncidentId) -> bool {
+        self.counts.incidents.get(&id).is_some_and(|it| it.is_catch_all() || it.merged_into.is_some())
     }
 
     /// Forgets the letters of segments that have expired, unless they may still matter.
