@@ -3,5 +3,9 @@
 pub mod log;
 
 mod finding;
+mod pattern;
+mod values;
 
 pub use finding::{Finding, LoggedError, Role, Tie};
+pub use pattern::{Learned, Pattern, learn};
+pub use values::Values;

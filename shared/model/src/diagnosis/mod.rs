@@ -5,17 +5,17 @@
 mod body;
 mod diagnoser;
 mod envelopes;
-mod error_text;
+pub(crate) mod error_text;
 mod filing;
 mod findings;
 mod fingerprint;
 mod json;
 mod outcome;
-mod pattern;
+pub(crate) mod pattern;
 mod sample;
 mod selector;
 mod shape;
-mod token;
+pub(crate) mod token;
 mod trace;
 mod unwrap;
 

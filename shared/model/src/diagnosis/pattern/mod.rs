@@ -3,9 +3,9 @@
 //! Ids, times, counts, addresses and quoted values vary. Exception types, HTTP statuses, error codes
 //! and the names of fields do not, and are told from the rest by the words around them.
 
-mod lexer;
+pub(crate) mod lexer;
 mod of_text;
-mod vocabulary;
+pub(crate) mod vocabulary;
 
 pub use of_text::{of_error, of_kind, signature};
 
