@@ -1,7 +1,5 @@
 //! What a stretch of one log stream says.
 
-use std::collections::HashSet;
-
 use jiff::Timestamp;
 
 use crate::causes::{LoggedError, Role};
@@ -54,10 +52,4 @@ pub struct ErrorEvent {
     pub error: LoggedError,
     /// The wanted ids that its own lines hold.
     pub ids: Vec<String>,
-}
-
-/// Reads consecutive `events` of one stream. The `wanted` ids are matched as whole tokens.
-pub fn read_stream(events: &[LogEvent], wanted: &HashSet<&str>) -> Reading {
-    let _ = (events, wanted);
-    Reading::default()
 }

@@ -1,0 +1,93 @@
+//! The words in which people log that a message failed or is done.
+
+use super::cause::cut;
+
+const FAILURE_WORDS: &str = "error exception fail failed failing failure failures unsuccessfully \
+    r-fault cannot unable couldn't";
+const SUCCESS_WORDS: &str = "processed done completed complete finished succeeded success \
+    successfully ok deleted handled acknowledged acked";
+/// These say that a message failed, and nothing about why.
+const FILLER_WORDS: &str = "a adding an and as at attempt batch be been by completed could during \
+    ended for from handle handler handling has id in it item job later mark marking message \
+    messageid messages msg ms not occurred of on process processing processor queue raised record \
+    records report reported reporting retried retry retrying returning sqs task the this to \
+    unexpected unhandled unknown was when while will with";
+
+/// How a message begins, up to its first value or payload. Only these words are the logger's own.
+pub fn opening(message: &str) -> &str {
+    let line = cut(message, 200);
+    let line = line.split(['\n', '{', '"', ':', '(']).next().unwrap_or_default();
+    let end = [" body", " payload", " '"].iter().filter_map(|mark| line.find(mark)).min();
+    &line[..end.unwrap_or(line.len())]
+}
+
+pub fn tells_of_failure(message: &str) -> bool {
+    let opening = opening(message);
+    words(opening).any(|word| is_in(FAILURE_WORDS, word)) || opening.contains("ould not ")
+}
+
+pub fn begins_with_failure(message: &str) -> bool {
+    words(opening(message)).next().is_some_and(|word| is_in(FAILURE_WORDS, word))
+}
+
+pub fn tells_of_success(message: &str) -> bool {
+    words(opening(message)).any(|word| is_in(SUCCESS_WORDS, word))
+}
+
+/// The reason in a line such as `failed for <id>: card declined`. Nothing, if it gives none.
+pub fn reason(line: &str, ids: &[String]) -> Option<String> {
+    let line = line.trim();
+    let first = ids.iter().filter_map(|id| Some((line.find(id.as_str())?, id.len()))).min();
+    let Some((start, length)) = first else {
+        return substantial(without_lead_in(line));
+    };
+    let (before, after) = (&line[..start], &line[start + length..]);
+    let labelled = [": ", " - ", "error=", "err=", "reason="]
+        .iter()
+        .filter_map(|mark| Some(after.find(mark)? + mark.len()))
+        .min();
+    let after = labelled.map_or(after, |start| &after[start..]);
+    let after = after.trim_start_matches([' ', ',', '.', ';', ']', ')', '\'']);
+    let after = after.trim_end_matches(", adding it to batch item failures");
+    let is_list = ids.iter().any(|id| after.starts_with(id.as_str()));
+    let after = substantial(after).filter(|_| !is_list);
+    after.or_else(|| substantial(without_label(without_lead_in(before))))
+}
+
+/// Drops `Processor failed: ` and the like, but not `payment failed: `.
+fn without_lead_in(line: &str) -> &str {
+    match line.split_once(": ") {
+        Some((lead_in, rest)) if !has_substance(lead_in) => rest,
+        _ => line,
+    }
+}
+
+/// Drops the `for messageId=` that introduced an id.
+fn without_label(mut text: &str) -> &str {
+    loop {
+        text = text.trim_end_matches([' ', '=', ':', ',', '(', '[', '\'', '"', '{']);
+        match text.rsplit_once(' ') {
+            Some((rest, last)) if !has_substance(last) && !tells_of_failure(last) => text = rest,
+            _ => return text,
+        }
+    }
+}
+
+fn substantial(text: &str) -> Option<String> {
+    let unquoted = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    let text = unquoted.filter(|inner| !inner.contains('"')).unwrap_or(text);
+    has_substance(text).then(|| text.to_owned())
+}
+
+fn has_substance(text: &str) -> bool {
+    let mut words = text.split(|letter: char| !letter.is_alphabetic());
+    words.any(|word| !word.is_empty() && !is_in(FILLER_WORDS, word) && !is_in(FAILURE_WORDS, word))
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split_whitespace().map(|word| word.trim_matches(['.', ',', '!', ';']))
+}
+
+fn is_in(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
+}

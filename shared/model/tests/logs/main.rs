@@ -1,0 +1,4 @@
+//! Reading consumers' logs.
+
+mod recorded;
+mod recording;

@@ -1,0 +1,1 @@
+"""Makes the recordings in tests/logs. Run `make record-logs`."""

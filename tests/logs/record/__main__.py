@@ -1,0 +1,16 @@
+"""Usage: python -m record TOOLS [STYLE ...]"""
+
+import sys
+from pathlib import Path
+
+from .recorded import recipes
+from .recording import record
+
+tools, *only = sys.argv[1:]
+for style, start in recipes(Path(tools).resolve()):
+    if not only or style.name in only:
+        consumer = start()
+        try:
+            record(style, consumer)
+        finally:
+            consumer.output.stop()
