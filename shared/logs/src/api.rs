@@ -5,29 +5,26 @@ use dlo_model::QueueArn;
 use dlo_runtime::aws::AwsError;
 use jiff::{SignedDuration, Timestamp};
 
-/// A stretch of time, with both of its ends.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Span {
-    pub from: Timestamp,
-    pub to: Timestamp,
+use crate::span::Span;
+
+pub const FILTER_MAX_STREAMS: usize = 100;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    OldestFirst,
+    NewestFirst,
 }
 
-/// `FilterLogEvents`, newest first.
+/// `FilterLogEvents`. With no pattern it reads many streams at once, which `GetLogEvents` cannot.
 #[derive(Clone, Copy)]
 pub struct Filter<'a> {
     pub group: &'a str,
+    /// With none, every stream is searched.
+    pub streams: &'a [String],
     pub span: Span,
     /// With none, every event matches.
     pub pattern: Option<&'a str>,
-    pub token: Option<&'a str>,
-}
-
-/// `GetLogEvents`, oldest first.
-#[derive(Clone, Copy)]
-pub struct StreamRead<'a> {
-    pub group: &'a str,
-    pub stream: &'a str,
-    pub span: Span,
+    pub order: Order,
     pub token: Option<&'a str>,
 }
 
@@ -43,7 +40,6 @@ pub struct Event {
 #[derive(Default)]
 pub struct Page {
     pub events: Vec<Event>,
-    /// A filter ends with no token. A stream ends by giving back the token that it was sent.
     pub next: Option<String>,
 }
 
@@ -69,8 +65,6 @@ pub struct Function {
 #[async_trait]
 pub trait Api: Send + Sync {
     async fn filter(&self, filter: Filter<'_>) -> Result<Page, AwsError>;
-
-    async fn read(&self, read: StreamRead<'_>) -> Result<Page, AwsError>;
 
     async fn mappings(&self, source: &QueueArn) -> Result<Vec<Mapping>, AwsError>;
 

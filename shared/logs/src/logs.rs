@@ -1,6 +1,6 @@
-//! The way in.
+//! Finding a queue's consumer, and searching its log.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 use aws_config::SdkConfig;
 use dlo_model::QueueArn;
@@ -8,14 +8,17 @@ use dlo_runtime::aws::AwsError;
 
 use crate::{
     api::Api,
+    caller::{Caller, Pacer},
     request::{Budget, LambdaConsumer, Search},
-    result::{LogContents, Lookup, Searched},
+    result::Searched,
     sdk::Sdk,
+    search,
 };
 
 #[derive(Clone)]
 pub struct Logs {
     api: Arc<dyn Api>,
+    pacer: Arc<Pacer>,
 }
 
 impl Logs {
@@ -24,7 +27,7 @@ impl Logs {
     }
 
     pub fn over(api: Arc<dyn Api>) -> Self {
-        Self { api }
+        Self { api, pacer: Arc::default() }
     }
 
     /// The Lambda function that reads this queue, if exactly one does. A disabled mapping counts
@@ -48,12 +51,11 @@ impl Logs {
         }))
     }
 
-    pub async fn search(&self, search: Search<'_>, _budget: &mut Budget) -> Searched {
-        Searched {
-            lookups: vec![Lookup::Unfinished; search.letters.len()],
-            error_types: BTreeMap::new(),
-            log_contents: LogContents::NotKnown,
-            trouble: None,
-        }
+    /// Returns what it has found when the budget ends or Logs refuses.
+    pub async fn search(&self, search: Search<'_>, budget: &mut Budget) -> Searched {
+        let caller = Caller::new(self.api.as_ref(), &self.pacer, budget);
+        let searched = search::run(search, &caller).await;
+        budget.calls = caller.calls_left();
+        searched
     }
 }

@@ -7,7 +7,7 @@ use dlo_model::causes::Finding;
 pub struct Searched {
     /// In the order of the letters.
     pub lookups: Vec<Lookup>,
-    /// How often each type of exception was seen in the letters' windows, whatever it was about.
+    /// How often each type of exception was seen, whatever it was about. A busy log is sampled.
     pub error_types: BTreeMap<String, u64>,
     pub log_contents: LogContents,
     pub trouble: Option<Trouble>,

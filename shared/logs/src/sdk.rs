@@ -4,12 +4,13 @@ use std::sync::OnceLock;
 
 use async_trait::async_trait;
 use aws_config::{SdkConfig, retry::RetryConfig};
+use aws_sdk_cloudwatchlogs::types::FilteredLogEvent;
 use aws_sdk_lambda::types::{EventSourceMappingConfiguration, FunctionResponseType};
 use dlo_model::QueueArn;
 use dlo_runtime::aws::AwsError;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::api::{Api, Event, Filter, Function, Mapping, Page, StreamRead};
+use crate::api::{Api, Event, Filter, Function, Mapping, Order, Page};
 
 const DEFAULT_BATCH_SIZE: u32 = 10;
 const DEFAULT_TIMEOUT_SECONDS: i32 = 3;
@@ -48,35 +49,15 @@ impl Api for Sdk {
             .log_group_name(filter.group)
             .start_time(filter.span.from.as_millisecond())
             .end_time(filter.span.to.as_millisecond())
-            .start_from_head(false)
+            .set_log_stream_names((!filter.streams.is_empty()).then(|| filter.streams.to_vec()))
+            .start_from_head(filter.order == Order::OldestFirst)
             .set_filter_pattern(filter.pattern.map(str::to_owned))
             .set_next_token(filter.token.map(str::to_owned))
             .send()
             .await
             .map_err(AwsError::of("logs:FilterLogEvents"))?;
-        let events = reply.events.unwrap_or_default().into_iter();
-        let events = events.filter_map(|it| event(it.log_stream_name?, it.timestamp, it.message));
+        let events = reply.events.unwrap_or_default().into_iter().filter_map(event);
         Ok(Page { events: events.collect(), next: reply.next_token })
-    }
-
-    async fn read(&self, read: StreamRead<'_>) -> Result<Page, AwsError> {
-        let reply = self
-            .logs()
-            .get_log_events()
-            .log_group_name(read.group)
-            .log_stream_name(read.stream)
-            .start_time(read.span.from.as_millisecond())
-            // Unlike a filter, this call leaves out the events at its end time.
-            .end_time(read.span.to.as_millisecond() + 1)
-            .start_from_head(true)
-            .set_next_token(read.token.map(str::to_owned))
-            .send()
-            .await
-            .map_err(AwsError::of("logs:GetLogEvents"))?;
-        let events = reply.events.unwrap_or_default().into_iter();
-        let events =
-            events.filter_map(|it| event(read.stream.to_owned(), it.timestamp, it.message));
-        Ok(Page { events: events.collect(), next: reply.next_forward_token })
     }
 
     async fn mappings(&self, source: &QueueArn) -> Result<Vec<Mapping>, AwsError> {
@@ -99,8 +80,9 @@ impl Api for Sdk {
     }
 }
 
-fn event(stream: String, millisecond: Option<i64>, text: Option<String>) -> Option<Event> {
-    Some(Event { stream, at: Timestamp::from_millisecond(millisecond?).ok()?, text: text? })
+fn event(found: FilteredLogEvent) -> Option<Event> {
+    let at = Timestamp::from_millisecond(found.timestamp?).ok()?;
+    Some(Event { stream: found.log_stream_name?, at, text: found.message? })
 }
 
 fn mapping(listed: &EventSourceMappingConfiguration) -> Option<Mapping> {

@@ -5,6 +5,9 @@ use std::{
     time::Duration,
 };
 
+use async_trait::async_trait;
+use dlo_logs::{Filter, Function, Mapping, Page};
+use dlo_model::QueueArn;
 use dlo_queue::Received;
 use dlo_runtime::aws::AwsError;
 use jiff::Timestamp;
@@ -55,5 +58,24 @@ impl Cloud {
             }
             tokio::time::sleep(POLL_STEP).await;
         }
+    }
+}
+
+/// `Logs::over(Arc::new(cloud.clone()))` searches the world's logs with no HTTP.
+#[async_trait]
+impl dlo_logs::Api for Cloud {
+    async fn filter(&self, filter: Filter<'_>) -> Result<Page, AwsError> {
+        let page = self.world().logs.filter(filter, self.now());
+        let latency = Duration::from_millis(self.world().logs.faults.latency_ms);
+        tokio::time::sleep(latency).await;
+        page
+    }
+
+    async fn mappings(&self, source: &QueueArn) -> Result<Vec<Mapping>, AwsError> {
+        Ok(self.world().logs.mappings(&source.to_string()))
+    }
+
+    async fn function(&self, arn: &str) -> Result<Function, AwsError> {
+        self.world().logs.function(arn)
     }
 }

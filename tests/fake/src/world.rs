@@ -1,4 +1,4 @@
-//! Every queue and bucket, and the faults that strike them.
+//! Every queue, bucket and log group, and the faults that strike them.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -6,15 +6,16 @@ use dlo_queue::Attributes;
 use dlo_runtime::aws::AwsError;
 use jiff::Timestamp;
 
-use crate::{Bucket, Faults, Queue, move_task::MoveTask, refusal};
+use crate::{Bucket, CloudWatchLogs, Faults, Queue, move_task::MoveTask, refusal};
 
 pub const ACCOUNT: &str = "000000000000";
 
 pub struct World {
     pub faults: Faults,
     pub random: fastrand::Rng,
-    /// By operation.
+    /// To SQS and S3, by operation.
     pub requests: BTreeMap<String, u64>,
+    pub logs: CloudWatchLogs,
     pub(crate) now_ms: i64,
     pub(crate) queues: BTreeMap<String, Queue>,
     pub(crate) buckets: BTreeMap<String, Bucket>,
@@ -33,6 +34,7 @@ impl World {
             faults: Faults::default(),
             random: fastrand::Rng::with_seed(seed),
             requests: BTreeMap::new(),
+            logs: CloudWatchLogs::new(seed),
             now_ms: 0,
             queues,
             buckets,

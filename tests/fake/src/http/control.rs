@@ -1,4 +1,4 @@
-//! Setting faults, filling or restoring a queue, and reading the counts of requests.
+//! Setting faults, filling or restoring a queue or a log, and reading the counts of requests.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use dlo_model::{Attribute, Letter, examples};
 use serde::{Deserialize, de::Error};
 use serde_json::{Value, json};
 
-use crate::{Draft, World};
+use crate::{Access, Draft, World};
 
 #[derive(Deserialize)]
 struct Fill {
@@ -32,11 +32,26 @@ struct SavedLetter {
     system_attributes: BTreeMap<String, String>,
 }
 
+#[derive(Deserialize)]
+struct LogAccess {
+    group: String,
+    access: Access,
+}
+
 pub fn act(world: &mut World, command: &str, body: &[u8]) -> Result<Value, serde_json::Error> {
     match command {
         "faults" => world.faults = serde_json::from_slice(body)?,
         "fill" => fill(world, &serde_json::from_slice(body)?),
         "restore" => restore(world, serde_json::from_slice(body)?)?,
+        "flood" => world.flood(&serde_json::from_slice(body)?).map_err(Error::custom)?,
+        "consumer" => world.logs.consumers.push(serde_json::from_slice(body)?),
+        "log_faults" => world.logs.faults = serde_json::from_slice(body)?,
+        "log_access" => {
+            let LogAccess { group, access } = serde_json::from_slice(body)?;
+            world.logs.group(&group).access = access;
+        }
+        "log_calls" => return Ok(json!(std::mem::take(&mut world.logs.calls))),
+        "log_patterns" => return Ok(json!(world.logs.patterns)),
         _ => {}
     }
     Ok(json!(std::mem::take(&mut world.requests)))

@@ -1,6 +1,8 @@
-//! The wire: SQS's JSON, S3's REST, and `/_fake/…` for tests to set the scene.
+//! The wire: each service's own protocol, and `/_fake/…` for tests to set the scene.
 
 mod control;
+mod lambda;
+mod logs;
 mod reply;
 mod s3;
 mod server;

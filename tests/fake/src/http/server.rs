@@ -6,7 +6,7 @@ use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
 
 use super::{
-    control,
+    control, lambda, logs,
     reply::{Reply, reply},
     s3, sqs,
 };
@@ -32,10 +32,15 @@ async fn answer(
     if let Some(command) = head.uri.path().strip_prefix("/_fake/") {
         return Ok(reply(200, control::act(&mut cloud.world(), command, &body)?.to_string()));
     }
-    let target = head
-        .headers
-        .get("x-amz-target")
-        .and_then(|it| it.to_str().ok()?.strip_prefix("AmazonSQS."));
+    if let Some(path) = head.uri.path().strip_prefix(lambda::PREFIX) {
+        let query = head.uri.query().unwrap_or_default();
+        return Ok(lambda::answer(&mut cloud.world().logs, path, query));
+    }
+    let target = head.headers.get("x-amz-target").and_then(|it| it.to_str().ok());
+    if let Some(operation) = target.and_then(|it| it.strip_prefix("Logs_20140328.")) {
+        return Ok(logs::answer(&cloud, operation, &body).await);
+    }
+    let target = target.and_then(|it| it.strip_prefix("AmazonSQS."));
     let (latency, is_throttled, is_lost) = {
         let mut world = cloud.world();
         *world
