@@ -11,6 +11,7 @@ mod exit;
 mod failure;
 mod filter;
 mod interrupt;
+mod log_group;
 mod output;
 mod progress;
 mod table;

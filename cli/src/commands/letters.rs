@@ -40,10 +40,13 @@ impl Letters {
         let viewer = context.viewer()?;
         let filter =
             Filter { statuses: self.status, ..self.filter.into_filter(context.deadline.now())? };
-        let mut letters = viewer.letters(self.queue.as_ref(), filter).await?;
+        print_letters(viewer.letters(self.queue.as_ref(), filter).await?, self.limit).await
+    }
+}
 
+pub async fn print_letters(mut letters: dlo_operations::Letters<'_>, limit: Option<usize>) -> anyhow::Result<Exit> {
         let (mut out, mut left) =
-            (BufWriter::new(output::Stdout), self.limit.unwrap_or(usize::MAX));
+            (BufWriter::new(output::Stdout), limit.unwrap_or(usize::MAX));
         let mut is_first = true;
         while left > 0
             && !output::Stdout::is_closed()
@@ -64,7 +67,6 @@ impl Letters {
             exit = Exit::Partial;
         }
         Ok(exit)
-    }
 }
 
 fn status(text: &str) -> Result<Status, String> {

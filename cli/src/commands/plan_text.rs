@@ -15,6 +15,8 @@ pub fn json(plan: &Plan, request: &Request) -> Value {
     json!({
         "letters": plan.letters(),
         "in_queue": plan.in_queue,
+        "cause_seen": plan.cause_seen,
+        "cause_inferred": plan.cause_inferred,
         "had_left": plan.had_left,
         "out_of_reach": plan.out_of_reach,
         "skipped": plan.skipped,
@@ -34,6 +36,7 @@ pub fn describe(plan: &Plan, request: &Request) -> String {
         for (destination, count) in &plan.destinations {
             lines.push(format!("  {} to {destination}", human::number(*count)));
         }
+        lines.extend(causes(plan));
         lines.extend(left_out(plan));
         if plan.letters() > 0 {
             lines.extend(how_it_is_sent(plan, options));
@@ -43,10 +46,17 @@ pub fn describe(plan: &Plan, request: &Request) -> String {
         let in_queue = human::number(plan.in_queue);
         lines
             .push(format!("  {in_queue} will be deleted from the queue. The archive keeps those."));
+        lines.extend(causes(plan));
         lines.extend(left_out(plan));
     }
     lines.extend(plan.losses.iter().map(|loss| format!("Warning: {loss}.")));
     lines.join("\n")
+}
+
+fn causes(plan: &Plan) -> Option<String> {
+    let [seen, inferred] = [plan.cause_seen, plan.cause_inferred].map(human::number);
+    (plan.cause_seen + plan.cause_inferred > 0)
+        .then(|| format!("  The consumer's log shows the cause of {seen}. For {inferred} it is inferred."))
 }
 
 fn left_out(plan: &Plan) -> Vec<String> {

@@ -2,16 +2,17 @@ use std::time::Duration;
 
 use clap::Args;
 use dlo_model::{Mode, QueueRef, human, ledger::Reason};
-use dlo_sweep::Report;
+use dlo_sweep::{Patience, Report};
 
 use crate::{
     arguments::{Global, expect},
     context::Context,
     exit::Exit,
+    log_group::LogGroupArg,
     output, when,
 };
 
-/// Archive a queue now, as the stack's function does
+/// Archive a queue now and look up its letters' causes, as the stack's function does
 #[derive(Args)]
 #[command(after_help = "Examples:\n  dlo sweep orders-dlq\n  dlo sweep orders-dlq --mode drain")]
 pub struct Sweep {
@@ -24,6 +25,8 @@ pub struct Sweep {
     /// The longest that one pass holds letters. `drain` makes passes until the queue is empty
     #[arg(long, default_value = "4m", value_parser = timeout)]
     timeout: Duration,
+    #[command(flatten)]
+    log_group: LogGroupArg,
 }
 
 impl Sweep {
@@ -32,7 +35,8 @@ impl Sweep {
         let operator = context.operator().await?;
         context.stop_on_interrupt();
         let mode = self.mode.unwrap_or(context.policy.mode);
-        let report = operator.sweep(&self.queue, mode, self.timeout).await?;
+        let logs = self.log_group.access(&context, Patience::LooksAgain);
+        let report = operator.sweep(&self.queue, mode, self.timeout, logs).await?;
         if context.json {
             output::json(&report)?;
         } else {
@@ -42,6 +46,12 @@ impl Sweep {
                 "{}: {seen} seen, {new} new, {deleted} deleted, {left} left the queue since the last sweep",
                 report.queue
             ))?;
+        }
+        if report.awaiting_cause > 0 {
+            output::say(&format!(
+                "No cause was found yet for {}. Logs arrive late, so the next sweep looks again.",
+                human::count(report.awaiting_cause, "letter")
+            ));
         }
         Ok(conclude(&report))
     }

@@ -3,22 +3,24 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use dlo_lambda::{Failure, Task};
+use dlo_logs::Logs;
 use dlo_model::{
-    QueueName, QueueRef,
+    QueueRef,
     alarm::State,
     event::Event,
-    ledger::{Counts, Reason},
+    ledger::Reason,
 };
 use dlo_queue::Queues;
 use dlo_runtime::Deadline;
 use dlo_store::Store;
-use dlo_sweep::{Progress, Sweeper, Swept, Urgency};
+use dlo_sweep::{LogAccess, Progress, Searcher, Sweeper, Swept, Urgency};
 use futures::{StreamExt, stream};
 use tracing::warn;
 
 use crate::{
     Config, Report,
     measures::{self, Measures},
+    turn::Turn,
     upkeep::Upkeep,
     watchlist::QUEUES_AT_ONCE,
 };
@@ -26,9 +28,6 @@ use crate::{
 /// Among many queues, each that needs a pass gets at least this long.
 const SHORTEST_SHARE: Duration = Duration::from_secs(20);
 const GLANCE_TIME: Duration = Duration::from_secs(10);
-const NUDGE_TIME: Duration = Duration::from_secs(3);
-/// How long the first incidents of a long sweep wait before they are passed on.
-const NUDGE_INTERVAL: Duration = Duration::from_secs(45);
 /// Whoever sends `{}` wants a report, so a few queues are swept on the spot.
 const SWEPT_HERE_WHEN_ASKED: usize = 8;
 
@@ -39,13 +38,16 @@ pub struct Archiver {
 }
 
 impl Archiver {
-    pub fn new(queues: Queues, store: Store, config: Config) -> Self {
+    pub fn new(queues: Queues, store: Store, logs: Logs, config: Config) -> Self {
+        let reads_logs = !config.log_groups.allowed.is_empty();
+        let searcher = Searcher::Stack(config.log_groups.clone());
         Self {
             sweeper: Sweeper {
                 queues,
                 store,
                 policy: config.policy.clone(),
                 progress: Progress::default(),
+                logs: reads_logs.then_some(LogAccess { logs, searcher }),
             },
             config,
             upkeep: Upkeep::default(),
@@ -79,7 +81,7 @@ impl Archiver {
             // A flooded queue must leave time for those after it.
             let waiting = u32::try_from(wanted.len() - done).unwrap_or(u32::MAX);
             let share = deadline.at_most((deadline.remaining() / waiting).max(SHORTEST_SHARE));
-            let swept = self.sweep(queue, &share).await;
+            let swept = self.turn().take(queue, &share).await;
             self.note(swept, &mut report, &mut measures, &deadline).await;
         }
         if is_for_all || !wanted.is_empty() {
@@ -96,6 +98,10 @@ impl Archiver {
             self.upkeep.run(&self.sweeper, &self.config.targets, &swept, &deadline).await;
         }
         Ok(report)
+    }
+
+    fn turn(&self) -> Turn<'_> {
+        Turn { sweeper: &self.sweeper, config: &self.config }
     }
 
     async fn named(&self, tasks: &[Task]) -> Vec<QueueRef> {
@@ -127,7 +133,7 @@ impl Archiver {
                 if let Some(counts) = swept.counts.as_ref().filter(|it| {
                     swept.report.skipped.is_some() && it.may_owe_notices(deadline.now())
                 }) {
-                    self.nudge(counts.clone(), &glancing).await;
+                    self.turn().nudge(counts.clone(), &glancing).await;
                 }
                 (queue, swept)
             };
@@ -190,41 +196,5 @@ impl Archiver {
             measures.add(counts, deadline);
         }
         report.queues.push(one);
-    }
-
-    async fn sweep(&self, queue: &QueueRef, deadline: &Deadline) -> Swept {
-        let sweeping = deadline.leaving(NUDGE_TIME.min(deadline.remaining() / 10));
-        let swept = tokio::select! {
-            biased;
-            swept = self.sweeper.sweep(queue, Urgency::Now, &sweeping) => swept,
-            never = self.keep_nudging(queue.name(), deadline) => match never {},
-        };
-        if let Some(counts) = &swept.counts {
-            self.nudge(counts.clone(), deadline).await;
-        }
-        swept
-    }
-
-    async fn nudge(&self, counts: Counts, deadline: &Deadline) {
-        let queue = counts.queue_arn.name().clone();
-        if deadline.limit(self.config.targets.nudge(&self.sweeper, counts, deadline)).await.is_err()
-        {
-            warn!(%queue, "ran out of time to nudge; the next sweep will");
-        }
-    }
-
-    async fn keep_nudging(
-        &self,
-        queue: &QueueName,
-        deadline: &Deadline,
-    ) -> std::convert::Infallible {
-        loop {
-            tokio::time::sleep(NUDGE_INTERVAL).await;
-            if let Ok(read) = self.sweeper.store.counts(queue).await
-                && let Some(counts) = read.stored.into_body()
-            {
-                self.nudge(counts, deadline).await;
-            }
-        }
     }
 }

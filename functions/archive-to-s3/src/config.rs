@@ -1,4 +1,4 @@
-use dlo_model::{Mode, QueueRef};
+use dlo_model::{Mode, QueueRef, ledger::LogGroups};
 use dlo_runtime::{BadSettings, Bucket, Settings};
 use dlo_sweep::Policy;
 
@@ -12,8 +12,10 @@ pub struct Config {
     pub bucket: Bucket,
     pub(crate) watchlist: Watchlist,
     pub(crate) policy: Policy,
+    pub(crate) log_groups: LogGroups,
     pub(crate) targets: Targets,
-    /// Where to hand out sweeps, so that each queue has an invocation to itself.
+    /// Where to hand out sweeps, so that each queue has an invocation to itself, and to ask for
+    /// a later one.
     pub(crate) sweep_queue: Option<QueueRef>,
     /// A sentence for each setting that is wrong, and was left at its default.
     pub(crate) ignored_settings: Vec<String>,
@@ -35,8 +37,13 @@ impl Config {
         let mut policy = Policy::read(&mut settings);
         let mut choices = settings.choices();
         choices.may_drain |= policy.mode == Mode::Drain;
+        if watchlist.is_one_queue() {
+            choices.log_groups = LogGroups::for_one_queue(choices.log_groups.allowed);
+        }
+        let log_groups = choices.log_groups.clone();
         policy.choices = Some(choices);
         if let Some(profile) = &mut policy.profile {
+            profile.reads_logs = !log_groups.allowed.is_empty();
             profile.ticket_queue_url =
                 targets.tickets.as_ref().and(settings.text("DLO_TICKET_QUEUE_URL"));
             profile.chat_queue_url = targets.chat.as_ref().and(settings.text("DLO_CHAT_QUEUE_URL"));
@@ -48,6 +55,7 @@ impl Config {
                 bucket: bucket?,
                 watchlist,
                 policy,
+                log_groups,
                 targets,
                 sweep_queue,
                 ignored_settings,

@@ -9,6 +9,7 @@ mod measures;
 mod namesakes;
 mod nudges;
 mod report;
+mod turn;
 mod upkeep;
 mod watchlist;
 

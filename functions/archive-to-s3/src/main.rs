@@ -1,6 +1,7 @@
 use std::process::ExitCode;
 
 use archive_to_s3::{Archiver, Config};
+use dlo_logs::Logs;
 use dlo_queue::Queues;
 use dlo_runtime::{Settings, aws};
 use dlo_store::Store;
@@ -11,7 +12,8 @@ async fn main() -> ExitCode {
     let start = async || {
         let config = Config::read(Settings::from_env())?;
         let aws = aws::loader().load().await;
-        Ok(Archiver::new(Queues::connect(&aws), Store::connect(&aws, &config.bucket), config))
+        let store = Store::connect(&aws, &config.bucket);
+        Ok(Archiver::new(Queues::connect(&aws), store, Logs::connect(&aws), config))
     };
     dlo_lambda::serve(start, Archiver::handle).await
 }

@@ -74,6 +74,10 @@ impl Watchlist {
         watchlist
     }
 
+    pub fn is_one_queue(&self) -> bool {
+        self.listed.len() == 1 && self.patterns.is_empty() && !self.takes_tagged
+    }
+
     /// Whether the owner named it, rather than its being found.
     pub fn lists(&self, name: &QueueName) -> bool {
         self.listed.contains_key(name)

@@ -11,8 +11,6 @@ pub struct Config {
     pub(crate) masker: Masker,
     /// Close a ticket when none of its letters is open any more.
     pub(crate) may_close: bool,
-    /// The consumers' log groups. The first is for a queue whose tags name none.
-    pub(crate) log_groups: Vec<String>,
 }
 
 impl Config {
@@ -23,7 +21,6 @@ impl Config {
         let tracker = TrackerConfig::read(&mut settings);
         let chat_queue = settings.optional("DLO_CHAT_QUEUE_URL");
         let may_close = settings.switch("DLO_TRACKER_CLOSE");
-        let log_groups = settings.log_groups();
         settings.finish(|| {
             Some(Self {
                 bucket: bucket?,
@@ -32,7 +29,6 @@ impl Config {
                 chat_queue,
                 masker,
                 may_close,
-                log_groups,
             })
         })
     }

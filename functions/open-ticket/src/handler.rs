@@ -17,7 +17,6 @@ pub struct TicketHandler {
     pub store: Store,
     pub queues: Queues,
     pub tracker: Option<Box<dyn Tracker>>,
-    pub logs: Option<aws_sdk_cloudwatchlogs::Client>,
 }
 
 impl TicketHandler {

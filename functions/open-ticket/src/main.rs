@@ -12,7 +12,6 @@ async fn main() -> ExitCode {
         let aws = aws::loader().load().await;
         Ok(TicketHandler {
             tracker: config.tracker.as_ref().map(|it| it.connect(&aws)),
-            logs: Some(aws_sdk_cloudwatchlogs::Client::new(&aws)),
             queues: Queues::connect(&aws),
             store: Store::connect(&aws, &config.bucket),
             config,

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use dlo_model::{
     QueueName, QueueRef, Record,
-    ledger::{Holder, Status},
+    ledger::{CauseSource, Holder, Status},
 };
 use dlo_redrive::{Filter, Search, Selection};
 use dlo_store::{IndexReader, Loss, no_incidents};
@@ -22,6 +22,8 @@ pub struct ListedLetter {
     #[serde(flatten)]
     pub record: Record<'static>,
     pub status: Status,
+    /// Why it is in its incident.
+    pub cause: CauseSource,
 }
 
 /// The letters that match a filter, a queue at a time.
@@ -132,6 +134,7 @@ impl Letters<'_> {
                     return Ok(Some(ListedLetter {
                         record: letter.record,
                         status: letter.entry.status,
+                        cause: letter.entry.cause,
                     }));
                 }
                 self.losses.extend_from_slice(search.losses());

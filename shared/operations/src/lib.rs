@@ -26,7 +26,7 @@ pub use lookup::open_queue;
 pub use migrate::{Migrated, Safeguard};
 pub use mute::Muted;
 pub use operator::Operator;
-pub use peek::{Peeked, peek};
+pub use peek::{Peek, Peeked};
 pub use rebuild::Rebuilt;
 pub use summary::IncidentSummary;
 pub use viewer::{Listing, Viewer};

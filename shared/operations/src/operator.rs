@@ -24,7 +24,7 @@ impl Operator {
         // With no profile of its own, it leaves the stack's settings in the ledger as they are.
         let policy = Policy { profile: None, ..viewer.policy.clone() };
         let (queues, store) = (viewer.queues.clone(), viewer.store.clone());
-        let sweeper = Sweeper { queues, store, policy, progress };
+        let sweeper = Sweeper { queues, store, policy, progress, logs: None };
         Self {
             locker: QueueLocker::new(sweeper, person, observer, viewer.deadline),
             viewer,

@@ -3,14 +3,14 @@
 use std::cmp::Reverse;
 
 use dlo_model::{
-    IncidentId, QueueArn, QueueName,
-    ledger::{Incident, Ledger},
+    IncidentId, QueueArn, QueueName, Safe,
+    ledger::{Incident, IncidentBasis, Ledger},
     wording::Renderer,
 };
 use jiff::Timestamp;
 use serde::Serialize;
 
-/// `kind` and `error` are as the letters have them, and not masked.
+/// `kind` and `error` are not masked. The error has paths in place of the letters' own values.
 #[derive(Serialize)]
 pub struct IncidentSummary<'l> {
     #[serde(skip)]
@@ -23,6 +23,12 @@ pub struct IncidentSummary<'l> {
     pub source_queue_arn: Option<&'l QueueArn>,
     pub kind: Option<&'l str>,
     pub error: Option<&'l str>,
+    pub cause_seen: u64,
+    pub cause_inferred: u64,
+    /// The incident that this one's id is an alias of.
+    pub merged_into: Option<IncidentId>,
+    /// The incident that had letters of this shape before their cause was found.
+    pub earlier_incident: Option<IncidentId>,
     pub letters: u64,
     pub open: u64,
     pub in_queue: u64,
@@ -66,15 +72,22 @@ impl<'l> IncidentSummary<'l> {
     /// Most open letters first.
     pub fn all(ledgers: &'l [Ledger], renderer: Renderer<'_>) -> Vec<Self> {
         let of_ledger = |ledger: &'l Ledger| {
-            ledger.counts.incidents.keys().filter_map(move |id| Self::of(ledger, *id, renderer))
+            let titles = renderer.titles(ledger).into_iter();
+            titles.filter_map(move |(id, title)| Self::titled(ledger, id, &title, renderer.now))
         };
         let mut all: Vec<_> = ledgers.iter().flat_map(of_ledger).collect();
+        // Letters only pass through it, and an empty one is nothing that happened.
+        all.retain(|it| it.incident.basis != IncidentBasis::Awaited || it.letters > 0);
         all.sort_by_key(|summary| Reverse((summary.open, summary.letters)));
         all
     }
 
     /// Nothing, if the ledger does not hold the incident.
     pub fn of(ledger: &'l Ledger, id: IncidentId, renderer: Renderer<'_>) -> Option<Self> {
+        Self::titled(ledger, id, &renderer.incident_view(ledger, id)?.title(), renderer.now)
+    }
+
+    fn titled(ledger: &'l Ledger, id: IncidentId, title: &Safe, now: Timestamp) -> Option<Self> {
         let incident = ledger.counts.incidents.get(&id)?;
         let description = ledger.details.descriptions.get(&id)?;
         let handlings = incident.handlings.iter().map(|handling| HandlingSummary {
@@ -87,11 +100,15 @@ impl<'l> IncidentSummary<'l> {
             ledger,
             incident,
             id,
-            title: renderer.incident_view(ledger, id)?.title().to_string(),
+            title: title.to_string(),
             queue_arn: &ledger.counts.queue_arn,
             source_queue_arn: description.source_queue_arn.as_ref(),
             kind: description.kind.as_deref(),
             error: description.error.as_deref(),
+            cause_seen: incident.seen,
+            cause_inferred: incident.inferred,
+            merged_into: incident.merged_into,
+            earlier_incident: description.earlier,
             letters: incident.letters,
             open: incident.open(),
             in_queue: incident.kept,
@@ -108,7 +125,7 @@ impl<'l> IncidentSummary<'l> {
                 .tickets
                 .ticket(id)
                 .map(|it| TicketSummary { key: &it.key, url: &it.url }),
-            mute: (incident.mute_at(renderer.now)).map(|mute| MuteSummary {
+            mute: (incident.mute_at(now)).map(|mute| MuteSummary {
                 by: &mute.by,
                 at: mute.at,
                 until: mute.until,

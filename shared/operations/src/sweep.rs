@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use dlo_model::{Mode, QueueRef, ledger::Reason};
+use dlo_model::{Mode, QueueRef, ledger::{Counts, Reason}};
 use dlo_redrive::{Purpose, QueueLocker, Update};
-use dlo_sweep::{Policy, QueueLock, Report, Sweeper, Urgency};
+use dlo_runtime::Deadline;
+use dlo_sweep::{LockError, LogAccess, Policy, QueueLock, Report, Sweeper, Urgency};
 
 use crate::{OperationError, Operator, lookup::open_queue};
 
@@ -15,6 +16,7 @@ impl Operator {
         queue: &QueueRef,
         mode: Mode,
         timeout: Duration,
+        logs: LogAccess,
     ) -> Result<Report, OperationError> {
         let QueueLocker { queues, store, policy, progress, .. } = &self.locker;
         // These fail with a remedy, which the sweep's own report would not give.
@@ -31,6 +33,7 @@ impl Operator {
             store: store.clone(),
             policy: Policy { mode, ..policy.clone() },
             progress: progress.clone(),
+            logs: Some(logs),
         };
         self.locker.notify(Update::ReadingQueue);
         let mut total = self.pass(&sweeper, queue, timeout).await;
@@ -46,6 +49,18 @@ impl Operator {
             };
         }
         self.locker.notify(Update::Paused);
+        if let Some(counts) = store.counts(queue.name()).await?.stored.into_body() {
+            let found = find_causes(&sweeper, &counts, &self.locker.for_next_turn()).await;
+            // The letters are archived, which is what the exit code is about.
+            let found = found.unwrap_or_else(|error| {
+                total.detail.get_or_insert(format!("causes were not looked up ({error})"));
+                None
+            });
+            if let Some(counts) = &found {
+                self.locker.nudge(counts).await;
+            }
+            total.note_awaited(found.as_ref().or(Some(&counts)));
+        }
         Ok(total)
     }
 
@@ -57,4 +72,12 @@ impl Operator {
         }
         swept.report
     }
+}
+
+/// Unless the person has asked to stop. A later look is left to the stack, or to the next sweep.
+pub(crate) async fn find_causes(sweeper: &Sweeper, counts: &Counts, deadline: &Deadline) -> Result<Option<Counts>, LockError> {
+    if sweeper.progress.is_stopped() {
+        return Ok(None);
+    }
+    Box::pin(sweeper.find_causes(counts, deadline, async |_| false)).await
 }

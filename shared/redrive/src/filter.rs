@@ -45,7 +45,7 @@ pub enum LookupError {
     UnknownLetter { id: String, place: String },
 }
 
-/// The one incident whose id starts with `given`, and the counts that hold it.
+/// The one incident whose id, or an alias of it, starts with `given`, and the counts that hold it.
 pub fn find_incident<'c>(
     given: &str,
     ledgers: impl IntoIterator<Item = &'c Counts>,
@@ -56,7 +56,7 @@ pub fn find_incident<'c>(
         .filter(|(_, id)| !start.is_empty() && id.to_string().starts_with(&start))
         .collect();
     match found[..] {
-        [only] => Ok(only),
+        [(counts, id)] => Ok((counts, counts.surviving(id))),
         [] => Err(LookupError::UnknownIncident(start)),
         _ => {
             let candidates = found.iter().take(IDS_SUGGESTED).map(|(_, id)| id.to_string());
@@ -83,8 +83,13 @@ impl Selection {
             Ok(id) => Ok(id),
             Err(_) => find_incident(given, ledgers.iter().copied()).map(|(_, id)| id),
         };
-        let incidents: BTreeSet<_> =
+        let mut incidents: BTreeSet<_> =
             filter.incidents.iter().map(resolve).collect::<Result<_, _>>()?;
+        for counts in ledgers {
+            // An incident and its aliases are one, and closed letters keep the alias.
+            let named: BTreeSet<_> = incidents.iter().map(|id| counts.surviving(*id)).collect();
+            incidents.extend(counts.incidents.keys().filter(|id| named.contains(&counts.surviving(**id))));
+        }
         let mut unmet_incidents = incidents.clone();
         unmet_incidents
             .retain(|id| ledgers.iter().all(|counts| !counts.incidents.contains_key(id)));

@@ -44,7 +44,7 @@ pub struct QueueLocker {
 
 impl QueueLocker {
     pub fn new(sweeper: Sweeper, person: String, observer: Observer, deadline: Deadline) -> Self {
-        let Sweeper { queues, store, policy, progress } = sweeper;
+        let Sweeper { queues, store, policy, progress, .. } = sweeper;
         Self { queues, store, policy, progress, person, deadline, observer, runs_begun: 0.into() }
     }
 

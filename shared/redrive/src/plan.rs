@@ -22,6 +22,10 @@ pub struct Plan {
     pub destinations: BTreeMap<QueueArn, u64>,
     pub incidents: BTreeMap<IncidentId, u64>,
     pub in_queue: u64,
+    /// Chosen letters whose error the consumer logged with their id.
+    pub cause_seen: u64,
+    /// Chosen letters that are in their incident by inference.
+    pub cause_inferred: u64,
     /// Chosen letters that had left the queue, so that someone may have redriven them already.
     pub had_left: u64,
     /// Letters in the queue that SQS did not hand over.
@@ -68,6 +72,8 @@ impl Plan {
             destinations: BTreeMap::new(),
             incidents: BTreeMap::new(),
             in_queue: 0,
+            cause_seen: 0,
+            cause_inferred: 0,
             had_left: 0,
             out_of_reach: 0,
             reaches_more: false,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use dlo_model::{
     LetterKey, Record,
-    ledger::{IndexEntry, Status},
+    ledger::{CauseSource, IndexEntry, Status},
 };
 use dlo_queue::Queues;
 use dlo_sweep::QueueLock;
@@ -186,6 +186,8 @@ impl<'a> Planner<'a> {
     fn choose(&mut self, entry: &IndexEntry, chosen_as: ChosenAs) {
         self.plan.chosen.push(ChosenLetter::new(entry, chosen_as));
         self.plan.in_queue += u64::from(self.lock.holds(entry.key()));
+        self.plan.cause_seen += u64::from(entry.cause == CauseSource::Seen);
+        self.plan.cause_inferred += u64::from(entry.cause.is_inferred());
         self.plan.had_left += u64::from(chosen_as == ChosenAs::Closed);
         *self.plan.incidents.entry(entry.incident_id).or_default() += 1;
     }

@@ -6,13 +6,14 @@ use regex::Regex;
 use serde_json::Value;
 
 /// Nothing here needs a permission, so nothing here needs a parameter of its own.
-pub const BUNDLED: [&str; 15] = [
+pub const BUNDLED: [&str; 16] = [
     "DLO_ALLOW_REDRIVE_POLICY",
     "DLO_CHAT_CHANNEL",
     "DLO_ERROR_PATHS",
     "DLO_KIND_PATHS",
     "DLO_MASK_KEYS",
     "DLO_MASK_PATTERNS",
+    "DLO_SPLIT_PATHS",
     "DLO_TRACKER_ASSIGNEE",
     "DLO_TRACKER_BROWSE_URL",
     "DLO_TRACKER_CLOSE",

@@ -2,22 +2,24 @@
 
 use std::str::FromStr;
 
-use dlo_model::ledger::tags::Choices;
+use dlo_model::ledger::{LogGroups, tags::Choices};
 
 use crate::Settings;
 
 /// A name, or an ARN. Either may have the wildcards that IAM allows.
+#[derive(Clone)]
 pub struct LogGroup(pub String);
 
 impl FromStr for LogGroup {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let text = text.trim();
         let name = text.rsplit(":log-group:").next().unwrap_or(text).trim_end_matches(":*");
         let is_whole_account = name.starts_with("arn:") && text.ends_with(":*");
         let name = if is_whole_account { "*" } else { name };
         let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "._-/#*?".contains(c));
-        is_name.then(|| Self(name.to_owned())).ok_or("the name or ARN of a log group")
+        (is_name && !name.is_empty()).then(|| Self(name.to_owned())).ok_or("the name or ARN of a log group")
     }
 }
 
@@ -42,17 +44,16 @@ impl FromStr for Route {
 }
 
 impl Settings<'_> {
-    /// Those of `DLO_LOG_GROUP` and then `DLO_LOG_GROUPS`. The first is for queues with no tag.
-    /// One with a wildcard is left out, since it names no group that could be searched.
+    /// Those of `DLO_LOG_GROUP` and then `DLO_LOG_GROUPS`.
     pub fn log_groups(&mut self) -> Vec<String> {
         let groups = self.optional("DLO_LOG_GROUP").into_iter().chain(self.list("DLO_LOG_GROUPS"));
-        groups.map(|LogGroup(name)| name).filter(|name| !name.contains(['*', '?'])).collect()
+        groups.map(|LogGroup(name)| name).collect()
     }
 
     pub fn choices(&mut self) -> Choices {
         Choices {
             may_drain: self.switch("DLO_ALLOW_DRAIN"),
-            log_groups: self.log_groups(),
+            log_groups: LogGroups::for_many_queues(self.log_groups()),
             tracker_projects: self
                 .text("DLO_TRACKER_PROJECT")
                 .into_iter()
@@ -72,12 +73,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_wildcard_is_no_mistake_and_hides_no_other_group() {
+    fn wildcards_are_kept() {
         let groups = "arn:aws:logs:r:1:log-group:/aws/lambda/*:*, arn:aws:logs:*:1:log-group:*, \
                       arn:aws:logs:r:1:*, /ecs/pay-?, /ecs/orders";
         let mut settings = Settings::new(|name| (name == "DLO_LOG_GROUPS").then(|| groups.into()));
         let names = settings.log_groups();
-        assert_eq!(settings.finish(|| Some(names)).unwrap(), ["/ecs/orders"]);
+        assert_eq!(settings.finish(|| Some(names)).unwrap(), ["/aws/lambda/*", "*", "*", "/ecs/pay-?", "/ecs/orders"]);
     }
 
     #[test]

@@ -8,6 +8,6 @@ mod deadline;
 mod reading;
 mod settings;
 
-pub use choices::Route;
+pub use choices::{LogGroup, Route};
 pub use deadline::{Deadline, OutOfTime};
 pub use settings::{BadSettings, Bucket, List, Settings, WebUrl};

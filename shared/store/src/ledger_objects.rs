@@ -67,7 +67,11 @@ impl Store {
 
     pub async fn titles(&self, counts: &Counts) -> Result<Titles, StoreError> {
         let Some(name) = &counts.titles else { return Ok(Titles::default()) };
-        self.document(counts.queue_arn.name(), Folder::Titles, name, Titles::VERSION).await
+        self.titles_named(counts.queue_arn.name(), name).await
+    }
+
+    pub async fn titles_named(&self, queue: &QueueName, name: &str) -> Result<Titles, StoreError> {
+        self.document(queue, Folder::Titles, name, Titles::VERSION).await
     }
 
     pub async fn catalog(&self, counts: &Counts) -> Result<Pages, StoreError> {

@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::{AtomicUsize, Ordering::Relaxed}},
 };
 
 use async_trait::async_trait;
@@ -12,15 +12,19 @@ use dlo_runtime::aws::AwsError;
 
 use crate::{ETag, Object, Objects};
 
+/// Compressed. Later segments are dropped, and read as lost.
+const SEGMENTS_MAX_BYTES: usize = 256 << 20;
+
 pub struct Scratch {
-    /// Read, and never written. Listings are of it alone.
+    /// Read, and never written. If there is one, listings are of it alone.
     bucket: Option<Arc<dyn Objects>>,
     written: Mutex<BTreeMap<String, Bytes>>,
+    segment_bytes: AtomicUsize,
 }
 
 impl Scratch {
     pub fn over(bucket: Option<Arc<dyn Objects>>) -> Self {
-        Self { bucket, written: Mutex::default() }
+        Self { bucket, written: Mutex::default(), segment_bytes: AtomicUsize::new(0) }
     }
 
     fn written(&self) -> MutexGuard<'_, BTreeMap<String, Bytes>> {
@@ -40,8 +44,8 @@ impl Objects for Scratch {
     }
 
     async fn put(&self, key: &str, bytes: Bytes, _: Option<&ETag>) -> Result<ETag, AwsError> {
-        // Segments would fill the memory, and nothing reads its own back.
-        if !key.starts_with(keys::LETTERS) {
+        let is_segment = key.starts_with(keys::LETTERS);
+        if !is_segment || self.segment_bytes.fetch_add(bytes.len(), Relaxed) < SEGMENTS_MAX_BYTES {
             self.written().insert(key.to_owned(), bytes);
         }
         Ok(ETag(String::new()))
@@ -50,15 +54,21 @@ impl Objects for Scratch {
     async fn list(&self, prefix: &str) -> Result<Vec<String>, AwsError> {
         match &self.bucket {
             Some(bucket) => bucket.list(prefix).await,
-            None => Ok(Vec::new()),
+            None => Ok(self.written().keys().filter(|key| key.starts_with(prefix)).cloned().collect()),
         }
     }
 
     async fn folders(&self, prefix: &str) -> Result<Vec<String>, AwsError> {
-        match &self.bucket {
-            Some(bucket) => bucket.folders(prefix).await,
-            None => Ok(Vec::new()),
+        if let Some(bucket) = &self.bucket {
+            return bucket.folders(prefix).await;
         }
+        let folder_of = |key: &String| {
+            let (name, _) = key.strip_prefix(prefix)?.split_once('/')?;
+            Some(format!("{prefix}{name}/"))
+        };
+        let mut folders: Vec<_> = self.written().keys().filter_map(folder_of).collect();
+        folders.dedup();
+        Ok(folders)
     }
 
     async fn delete(&self, keys: &[String]) -> Result<(), AwsError> {

@@ -34,7 +34,7 @@ impl Store {
         Self { objects, bucket: bucket.0.clone() }
     }
 
-    /// A store with no bucket. It keeps no letter, so it is safe only where none is deleted.
+    /// A store with no bucket. It ends with the process, so it is safe only where no letter is deleted.
     pub fn in_memory() -> Self {
         Self { objects: Arc::new(Scratch::over(None)), bucket: String::new() }
     }

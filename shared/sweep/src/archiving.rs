@@ -4,14 +4,16 @@ use std::collections::{BTreeSet, HashMap};
 
 use dlo_model::{
     Letter, LetterKey, Mode, Record,
-    diagnosis::Diagnosis,
-    ledger::{SegmentName, keys},
+    ledger::{Filing, SegmentName, keys},
 };
 use dlo_runtime::Deadline;
 use dlo_store::{SegmentWriter, StoreError};
 use tracing::warn;
 
-use crate::{OpenLedger, grouping_buffer::GroupingBuffer};
+use crate::{LogAccess, OpenLedger, grouping_buffer::GroupingBuffer};
+
+/// Lambda is asked for the consumers of this many source queues at most.
+const SOURCES_ASKED_ABOUT: usize = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Diagnosing {
@@ -38,6 +40,9 @@ enum SegmentState {
 pub struct Archiving {
     pub mode: Mode,
     pub diagnosing: Diagnosing,
+    /// With none, letters await their cause if the stack reads any log.
+    pub logs: Option<LogAccess>,
+    sources_asked_about: BTreeSet<String>,
     copies: Copies,
     buffer: GroupingBuffer,
     segment: Option<SegmentWriter>,
@@ -55,6 +60,8 @@ impl Archiving {
         Self {
             mode,
             diagnosing: Diagnosing::On,
+            logs: None,
+            sources_asked_about: BTreeSet::new(),
             copies,
             buffer: GroupingBuffer::default(),
             segment: None,
@@ -96,8 +103,8 @@ impl Archiving {
             // It is held and left alone until a migration or a rebuild has reached its segment.
             None if ledger.earlier.knows(key) => {}
             None => {
-                let diagnosis = self.diagnose(ledger, &letter);
-                self.buffer.push_diagnosed(letter, diagnosis);
+                let filing = self.diagnose(ledger, &letter);
+                self.buffer.push_diagnosed(letter, filing);
             }
         }
         if self.buffer.is_full() { self.flush(ledger).await } else { Ok(()) }
@@ -110,12 +117,13 @@ impl Archiving {
         }
         self.check_copies(ledger).await?;
         self.load_originals(ledger).await?;
-        ledger.load_evidence(ledger.writer.bundles_for(self.buffer.diagnoses())).await?;
+        ledger.load_evidence(ledger.writer.bundles_for(self.buffer.filings())).await?;
+        self.find_consumers(ledger).await;
 
         let buffer = std::mem::take(&mut self.buffer);
-        ledger.writer.preview(buffer.diagnoses());
-        for (letter, diagnosis) in &buffer.diagnosed {
-            self.file(ledger, letter, diagnosis);
+        ledger.writer.preview(buffer.filings(), self.deadline.now());
+        for (letter, filing) in &buffer.diagnosed {
+            self.file(ledger, letter, filing);
         }
         for letter in &buffer.recognised {
             self.replace_lost_copy(ledger, letter);
@@ -127,10 +135,10 @@ impl Archiving {
         self.copies == Copies::Trusted || self.checked.get(segment) == Some(&SegmentState::Whole)
     }
 
-    fn diagnose(&self, ledger: &OpenLedger, letter: &Letter) -> Diagnosis {
+    fn diagnose(&self, ledger: &OpenLedger, letter: &Letter) -> Filing {
         match self.diagnosing {
             Diagnosing::On => ledger.writer.diagnose(letter),
-            Diagnosing::Skipped => Diagnosis::skipped(&ledger.writer.counts.queue_arn),
+            Diagnosing::Skipped => Filing::undiagnosed(&ledger.writer.counts.queue_arn),
         }
     }
 
@@ -154,6 +162,26 @@ impl Archiving {
         Ok(())
     }
 
+    /// Tells the ledger which of the waiting letters' sources have a log to look their causes up in.
+    async fn find_consumers(&mut self, ledger: &mut OpenLedger) {
+        let Some(logs) = &self.logs else { return };
+        let writer = &mut ledger.writer;
+        for (letter, _) in &self.buffer.diagnosed {
+            let source = letter.source_queue_arn().unwrap_or_default();
+            let asked = &mut self.sources_asked_about;
+            if asked.len() >= SOURCES_ASKED_ABOUT || asked.contains(source) {
+                continue;
+            }
+            asked.insert(source.to_owned());
+            let profile = &writer.counts.profile;
+            if let Some(found) = logs.consumer(source, profile, &self.deadline).await
+                && (found.consumer.log_group.is_some() || !logs.defers_to_stack(profile))
+            {
+                writer.consumers.insert(source.to_owned(), found.consumer);
+            }
+        }
+    }
+
     /// Loads the earlier attempts of those waiting letters that are returns.
     async fn load_originals(&self, ledger: &mut OpenLedger) -> Result<(), StoreError> {
         let now = self.deadline.now();
@@ -169,18 +197,18 @@ impl Archiving {
         }
     }
 
-    fn file(&mut self, ledger: &mut OpenLedger, letter: &Letter, diagnosis: &Diagnosis) {
+    fn file(&mut self, ledger: &mut OpenLedger, letter: &Letter, filing: &Filing) {
         // SQS may have delivered it twice while it waited.
         if ledger.writer.known(LetterKey::of(&letter.message_id)).is_some() {
             return self.replace_lost_copy(ledger, letter);
         }
         let (mode, now) = (self.mode, self.deadline.now());
         let segment = self.segment();
-        let incident = ledger.writer.file(letter, diagnosis, segment.name().clone(), mode, now);
+        let incident = ledger.writer.file(letter, filing, segment.name().clone(), mode, now);
         segment.push(&Record::new(
             letter,
             &ledger.writer.counts.queue_arn,
-            diagnosis,
+            &filing.diagnosis,
             incident,
             now,
         ));
@@ -193,7 +221,7 @@ impl Archiving {
         let key = LetterKey::of(&letter.message_id);
         let Some(entry) = ledger.writer.entry(key) else { return };
         if !self.is_trusted(&entry.segment) {
-            let (diagnosis, now) = (self.diagnose(ledger, letter), self.deadline.now());
+            let (diagnosis, now) = (self.diagnose(ledger, letter).diagnosis, self.deadline.now());
             let queue = &ledger.writer.counts.queue_arn;
             let segment = self.segment();
             segment.push(&Record::new(letter, queue, &diagnosis, entry.incident_id, now));

@@ -1,23 +1,23 @@
 //! Letters wait here, diagnosed, so that they are put into incidents in company.
 
-use dlo_model::{Letter, diagnosis::Diagnosis};
+use dlo_model::{Letter, ledger::Filing};
 
-const MAX_LETTERS: usize = 500;
-const MAX_BYTES: usize = 2 << 20;
+pub const MAX_LETTERS: usize = 500;
+pub const MAX_BYTES: usize = 2 << 20;
 
 #[derive(Default)]
 pub struct GroupingBuffer {
     /// Letters that need an incident.
-    pub diagnosed: Vec<(Letter, Diagnosis)>,
+    pub diagnosed: Vec<(Letter, Filing)>,
     /// Letters that have one, and whose copy in the archive has yet to be checked.
     pub recognised: Vec<Letter>,
     bytes: usize,
 }
 
 impl GroupingBuffer {
-    pub fn push_diagnosed(&mut self, letter: Letter, diagnosis: Diagnosis) {
+    pub fn push_diagnosed(&mut self, letter: Letter, filing: Filing) {
         self.bytes += letter.size_bytes();
-        self.diagnosed.push((letter, diagnosis));
+        self.diagnosed.push((letter, filing));
     }
 
     pub fn push_recognised(&mut self, letter: Letter) {
@@ -25,8 +25,8 @@ impl GroupingBuffer {
         self.recognised.push(letter);
     }
 
-    pub fn diagnoses(&self) -> impl Iterator<Item = &Diagnosis> + Clone {
-        self.diagnosed.iter().map(|(_, diagnosis)| diagnosis)
+    pub fn filings(&self) -> impl Iterator<Item = &Filing> + Clone {
+        self.diagnosed.iter().map(|(_, filing)| filing)
     }
 
     pub fn is_empty(&self) -> bool {

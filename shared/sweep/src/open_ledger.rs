@@ -61,11 +61,12 @@ impl OpenLedger {
     ) -> Result<Self, StoreError> {
         let names_in = |folder| {
             let in_folder = objects.iter().filter(|object| object.folder == folder);
-            in_folder.map(|object| object.name.clone()).collect()
+            in_folder.map(|object| object.name.clone()).collect::<Vec<_>>()
         };
         let (seen_pages, index_pages) = (names_in(Folder::Seen), names_in(Folder::Index));
-        Self::for_reindex(store, LedgerWriter::for_rebuild(old, mode, seen_pages, index_pages))
-            .await
+        let titles = names_in(Folder::Titles).pop();
+        let writer = LedgerWriter::for_rebuild(old, mode, seen_pages, index_pages, titles);
+        Self::for_reindex(store, writer).await
     }
 
     async fn for_reindex(store: &Store, writer: LedgerWriter) -> Result<Self, StoreError> {
@@ -87,6 +88,7 @@ impl OpenLedger {
                 Folder::Seen => {
                     store.seen_page(&queue, &name).await.map(|it| earlier.add_seen_page(it))
                 }
+                Folder::Titles => store.titles_named(&queue, &name).await.map(|it| earlier.add_titles(it)),
                 _ => store.index_page(&queue, &name).await.map(|it| earlier.add_index_page(it)),
             };
             match loaded {

@@ -24,7 +24,8 @@ impl Policy {
     pub fn read(settings: &mut Settings<'_>) -> Self {
         let allow_redrive_policy = settings.switch("DLO_ALLOW_REDRIVE_POLICY");
         let mode = settings.optional("DLO_MODE").unwrap_or_default();
-        let profile = Some(Profile { diagnoser: settings.diagnoser(), ..Profile::default() });
+        let (diagnoser, split_at) = (settings.diagnoser(), settings.list("DLO_SPLIT_PATHS"));
+        let profile = Some(Profile { diagnoser, split_at, ..Profile::default() });
         Self { mode, allow_redrive_policy, profile, choices: None }
     }
 

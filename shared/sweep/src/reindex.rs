@@ -75,14 +75,13 @@ impl QueueLock {
         kind: &ReindexKind,
     ) -> Result<(), StoreError> {
         let ledger = &mut self.ledger;
-        let entry = ledger.earlier.entry(record, segment, kind);
+        let mut entry = ledger.earlier.entry(record, segment, kind);
         if let ReindexKind::Rebuild { .. } = kind {
             let (id, writer) = (entry.incident_id, &ledger.writer);
             if !writer.details.evidence.contains_key(&id) {
                 ledger.load_evidence(writer.counts.bundles_needed(&writer.details, [id])).await?;
             }
-            let diagnosis = ledger.writer.diagnose_again(record, id);
-            ledger.writer.restore(record, &diagnosis, id);
+            ledger.writer.restore(record, &mut entry, ledger.earlier.description(id));
         }
         ledger.writer.insert_uncounted(entry);
         Ok(())

@@ -21,6 +21,8 @@ pub struct Report {
     pub deleted: u64,
     /// Letters that an earlier sweep kept, and that have left the queue since.
     pub left: u64,
+    /// Archived letters whose cause is still being looked up, and which nobody is told of yet.
+    pub awaiting_cause: u64,
     /// Whether every letter in the queue was reached.
     pub complete: bool,
     /// Null when SQS would not say how deep the queue is.
@@ -45,6 +47,7 @@ impl Report {
             new: 0,
             deleted: 0,
             left: 0,
+            awaiting_cause: 0,
             complete: false,
             not_reached: None,
             reason: None,
@@ -53,6 +56,10 @@ impl Report {
             ignored_tags: Vec::new(),
             locked_for: None,
         }
+    }
+
+    pub fn note_awaited(&mut self, counts: Option<&Counts>) {
+        self.awaiting_cause = counts.map_or(0, |counts| counts.lookups.awaited);
     }
 
     /// A skipped queue stands as the last pass left it.

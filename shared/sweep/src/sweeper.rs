@@ -12,7 +12,7 @@ use dlo_store::{Store, StoreError};
 use tracing::warn;
 
 use crate::{
-    Ending, Intake, LockError, LockRequest, Policy, Progress, QueueLock, Report,
+    Ending, Intake, LockError, LockRequest, LogAccess, Policy, Progress, QueueLock, Report,
     archiving::Diagnosing,
 };
 
@@ -40,6 +40,8 @@ pub struct Sweeper {
     pub store: Store,
     pub policy: Policy,
     pub progress: Progress,
+    /// Nothing, if no log may be read.
+    pub logs: Option<LogAccess>,
 }
 
 impl Sweeper {
@@ -118,9 +120,9 @@ impl Sweeper {
         swept.report.mode = mode;
         swept.report.ignored_tags.clone_from(&profile.problems);
         let (store, arn) = (self.store.clone(), facts.arn.clone());
-        let intake =
-            Some(Intake::for_sweep((queue, facts), mode, self.progress.clone(), *deadline));
-        let request = LockRequest { store, arn, counts, holder: Holder::Sweep, intake };
+        let mut intake = Intake::for_sweep((queue, facts), mode, self.progress.clone(), *deadline);
+        intake.archiving.logs.clone_from(&self.logs);
+        let request = LockRequest { store, arn, counts, holder: Holder::Sweep, intake: Some(intake) };
         let mut lock = QueueLock::take(request, deadline).await?;
         lock.ledger.writer.counts.profile = profile;
 

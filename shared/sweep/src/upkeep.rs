@@ -1,15 +1,15 @@
 //! What a ledger needs as time passes, whether or not its queue is still there.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use dlo_model::{
-    DAY, LetterKey, Moment,
-    ledger::{CauseSource, IndexEntry, PageNumber, keys},
+    DAY, Moment,
+    ledger::{IndexEntry, LedgerWriter, keys},
 };
 use dlo_runtime::Deadline;
 use dlo_store::StoreError;
 
-use crate::{QueueLock, grouping_buffer::GroupingBuffer};
+use crate::{QueueLock, read_back::ReadBack};
 
 impl QueueLock {
     /// Notes that no letter is in the queue any more, because it has been deleted.
@@ -51,7 +51,7 @@ impl QueueLock {
         Ok(())
     }
 
-    /// When it is due, moves the open letters of the catch-all incidents to their own.
+    /// When it is due, moves the open letters of the catch-all and merged incidents on.
     pub(crate) async fn refile(&mut self, until: &Deadline) -> Result<(), StoreError> {
         let now = self.deadline.now();
         if self.counts().refile_at.is_none_or(|at| now < at) || until.remaining().is_zero() {
@@ -61,45 +61,21 @@ impl QueueLock {
         self.ledger.writer.counts.refile_at = Some(now.plus(DAY));
         self.commit().await?;
 
-        for number in self.ledger.writer.pages_to_refile() {
-            if until.remaining().is_zero() {
-                self.ledger.writer.counts.refile_at = Some(now);
-                return Ok(());
-            }
-            self.refile_page(number).await?;
-            self.commit_if_large().await?;
-        }
-        self.ledger.writer.counts.refile_at = None;
-        Ok(())
-    }
-
-    async fn refile_page(&mut self, number: PageNumber) -> Result<(), StoreError> {
-        self.ledger.load_page(number).await?;
-        let entries = self.ledger.writer.letters_to_refile(number);
-        let segments: BTreeSet<_> = entries.iter().map(|entry| entry.segment.clone()).collect();
-        let mut waiting: HashSet<_> = entries.iter().map(|entry| entry.key()).collect();
-
-        let mut reader = self.ledger.store.read_segments(self.ledger.queue(), segments);
-        let mut buffer = GroupingBuffer::default();
-        while let Some((_, record)) = reader.next().await? {
-            if waiting.remove(&LetterKey::of(&record.message_id)) {
-                let letter = record.letter();
-                let diagnosis = self.ledger.writer.diagnose(&letter);
-                buffer.push_diagnosed(letter, diagnosis);
-            }
-            if buffer.is_full() {
-                self.move_letters(&std::mem::take(&mut buffer)).await?;
+        let pages = self.ledger.writer.pages_to_refile();
+        let mut reader = ReadBack::new(pages, LedgerWriter::is_to_refile);
+        while let Some(letters) = reader.next_batch(self, until).await? {
+            let merged = self.counts().incidents.values().filter_map(|it| it.merged_into);
+            let survivors: BTreeSet<_> = merged.collect();
+            self.prepare_to_file(letters.iter().map(|letter| &letter.filing), survivors).await?;
+            for letter in &letters {
+                self.ledger.writer.refile(letter, self.deadline.now());
             }
         }
-        self.move_letters(&buffer).await
-    }
-
-    async fn move_letters(&mut self, buffer: &GroupingBuffer) -> Result<(), StoreError> {
-        self.ledger.load_evidence(self.ledger.writer.bundles_for(buffer.diagnoses())).await?;
-        let writer = &mut self.ledger.writer;
-        writer.preview(buffer.diagnoses());
-        for (letter, diagnosis) in &buffer.diagnosed {
-            writer.move_letter(letter, diagnosis, CauseSource::of(diagnosis), self.deadline.now());
+        // Moving letters can itself merge incidents, which makes this due again.
+        let refile_at = &mut self.ledger.writer.counts.refile_at;
+        refile_at.take_if(|at| *at == now.plus(DAY));
+        if until.remaining().is_zero() {
+            *refile_at = Some(now);
         }
         Ok(())
     }

@@ -2,7 +2,6 @@
 
 use dlo_model::{
     IncidentId,
-    ledger::CloseReason,
     ledger::plan::ticket::{self as plan, Decision, TicketStatus, Update},
 };
 use dlo_outbound::Recovery;
@@ -74,8 +73,8 @@ impl TicketReconciler<'_> {
             Update { reopen: true, .. } => {
                 self.tracker.reopen(&ticket, &self.calls).await.map(|()| "reopened")
             }
-            Update { close: true, .. } => {
-                self.tracker.close(&ticket, CloseReason::Done, &self.calls).await.map(|()| "closed")
+            Update { close: Some(reason), .. } => {
+                self.tracker.close(&ticket, *reason, &self.calls).await.map(|()| "closed")
             }
             _ => return Ok(()),
         };

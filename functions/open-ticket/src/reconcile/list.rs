@@ -16,9 +16,9 @@ impl TicketReconciler<'_> {
         if waiting.is_empty() && self.ledger.tickets.listed.is_empty() {
             return Ok(());
         }
-        let renderer = self.handler.renderer(self.calls.now());
+        let titles = self.handler.renderer(self.calls.now()).titles(&self.ledger);
         let entry = |id: &IncidentId| {
-            let title = renderer.incident_view(&self.ledger, *id)?.title().to_string();
+            let title = titles.get(id)?.to_string();
             let letters = self.ledger.counts.incidents.get(id)?.letters;
             Some(Listed { incident: *id, title, letters })
         };

@@ -5,7 +5,7 @@ use dlo_model::{
     ledger::plan::ticket::{
         QUEUE_TICKETS_PER_HOUR, STACK_TICKETS_PER_HOUR, allowance_for, new_snapshot,
     },
-    ledger::{Budget, CloseReason, Incident, Ticket, Tickets, keys::Scope},
+    ledger::{Budget, CloseReason, Incident, Research, Ticket, Tickets, keys::Scope},
 };
 
 use super::TicketReconciler;
@@ -26,9 +26,9 @@ impl TicketReconciler<'_> {
 
         let profile = &self.ledger.counts.profile;
         let project = self.tracker.project(profile.tracker_project.as_deref()).to_owned();
-        let research = self.handler.research(&self.ledger, id, &self.calls).await;
+        let source = self.handler.source_settings(&self.ledger, id, &self.calls).await;
         let snapshot = new_snapshot(&self.ledger.counts, &incident, now);
-        self.state(id).research = research;
+        self.state(id).research = Research { source, ..Research::default() };
         self.state(id).snapshot = Some(snapshot);
         let Some(text) =
             self.handler.renderer(now).incident_view(&self.ledger, id).map(|it| it.ticket())

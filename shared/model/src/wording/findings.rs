@@ -1,99 +1,22 @@
-//! What an incident's letters have in common, and why they were put together.
+//! Why an incident's letters were put together, and what their payloads are like.
 
 use super::IncidentView;
 use crate::{
     Safe,
-    diagnosis::{ALGORITHM_VERSION, Basis, Form, error_pattern},
+    causes::Pattern,
+    diagnosis::{ALGORITHM_VERSION, Fingerprint, error_pattern},
     document::{Block, Line},
     human,
-    ledger::{FieldCounts, MAX_LIVE_INCIDENTS, Presence},
+    ledger::{FieldCounts, IncidentBasis, MAX_LIVE_INCIDENTS},
     links,
     mask::Disclosure,
     wording::safe::safe,
 };
 
 const PAYLOAD_MAX_CHARS: usize = 2_000;
-const PATH_MAX_CHARS: usize = 80;
 const PATTERN_MAX_CHARS: usize = 300;
-const FINDINGS_OF_A_KIND: usize = 4;
-/// Fewer letters than this agree by chance.
-const LETTERS_TO_AGREE: u64 = 3;
 
 impl IncidentView<'_> {
-    /// "`currency` is null in all 412", most telling first.
-    pub(super) fn shared(&self) -> Vec<Line> {
-        let evidence = self.evidence;
-        let letters = self.evidence.letters();
-        let mut lines = Vec::new();
-        match evidence.only_form() {
-            Some(Form::Json | Form::Unexamined) | None => {}
-            Some(form @ (Form::Elsewhere | Form::Opaque)) => {
-                lines.push(Line::new(safe!("Each payload is {}.", form.describe())));
-            }
-            Some(form) => {
-                lines.push(Line::new(safe!("None is valid JSON: each is {}.", form.describe())));
-            }
-        }
-        if !self.may_quote() {
-            return lines;
-        }
-        let lacking =
-            self.lacking().into_iter().map(|path| self.renderer.masker.line(path, PATH_MAX_CHARS));
-        lines.extend(lacking.map(|path| {
-            Line::default().code(path).text(safe!(
-                " is missing in {}, unlike in a related incident.",
-                self.share(letters)
-            ))
-        }));
-        let fields = &evidence.fields;
-        let mut note = |verb: &'static str, count: &dyn Fn(&str, &FieldCounts) -> u64| {
-            let mut found: Vec<_> =
-                fields.keys().map(|(path, parent, field)| (count(parent, field), path)).collect();
-            found.retain(|(count, _)| *count > 0 && count * 2 >= letters);
-            found.sort_by_key(|(count, _)| std::cmp::Reverse(*count));
-            lines.extend(found.into_iter().take(FINDINGS_OF_A_KIND).map(|(count, path)| {
-                let path = self.renderer.masker.line(path, PATH_MAX_CHARS);
-                Line::default().code(path).text(safe!(" {} in {}.", verb, self.share(count)))
-            }));
-        };
-        note("is null", &|_, field| field.null);
-        note("is empty", &|_, field| field.blank);
-        note("is missing", &|parent, field| fields.holders(parent).saturating_sub(field.present));
-        let kind_hash = self.description.kind.as_deref().and_then(crate::diagnosis::hash_of_text);
-        note("has one value", &|_, field| {
-            let is_constant =
-                field.value_hash.is_some() && field.value_hash != kind_hash && field.blank == 0;
-            if is_constant && field.present == letters && letters >= LETTERS_TO_AGREE {
-                letters
-            } else {
-                0
-            }
-        });
-        lines
-    }
-
-    /// The few fields that every letter of a sibling incident has, and none of these.
-    pub(super) fn lacking(&self) -> Vec<&str> {
-        let ours = &self.evidence.fields;
-        let family = self.incident.basis.family();
-        let siblings = (self.ledger.counts.incidents.iter())
-            .filter(|(_, incident)| family.is_some() && incident.basis.family() == family)
-            .filter_map(|(id, _)| self.ledger.details.evidence.get(id))
-            .filter(|evidence| evidence.letters() >= LETTERS_TO_AGREE);
-        let differences = siblings.map(|sibling| {
-            let theirs = &sibling.fields;
-            let lacked = |(path, parent, _): &(&str, &str, _)| {
-                (theirs.presence(path, parent), ours.presence(path, parent))
-                    == (Presence::Value, Presence::Absent)
-            };
-            theirs.keys().filter(lacked).map(|(path, ..)| path).collect::<Vec<_>>()
-        });
-        differences
-            .filter(|it| (1..=2).contains(&it.len()))
-            .min_by_key(Vec::len)
-            .unwrap_or_default()
-    }
-
     /// `all 412`, `3 of 412`
     pub(super) fn share(&self, count: u64) -> Safe {
         match self.evidence.letters() {
@@ -104,28 +27,41 @@ impl IncidentView<'_> {
     }
 
     pub(super) fn grouped_by(&self) -> Line {
-        let masker = self.renderer.masker;
-        let line = match (&self.incident.basis, self.error()) {
-            (Basis::Error, Some(error)) => {
-                let pattern = error_pattern(masker.block(error, usize::MAX).as_str());
-                Line::new("source, kind, and an error that reads ")
-                    .code(masker.line(&pattern, PATTERN_MAX_CHARS))
+        let line = match &self.incident.basis {
+            IncidentBasis::Error => self.by_error("source, kind, and an error"),
+            IncidentBasis::LoggedError => self.by_error("source, and a logged error"),
+            IncidentBasis::BatchError => self.by_error("source, and their batch's error"),
+            IncidentBasis::Bystanders => Line::new("source, and that another message threw"),
+            IncidentBasis::Shape { .. } => {
+                Line::new("source, kind and the payload's shape, since no cause is known")
             }
-            (Basis::Error, None) => Line::new("source, kind and error"),
-            (Basis::Shape { .. }, _) => {
-                Line::new("source, kind and the payload's shape, since the letters give no reason")
+            IncidentBasis::Awaited | IncidentBasis::NotLookedUp => {
+                Line::new("nothing yet: each letter moves on when its cause is found")
             }
-            (Basis::Overflow, _) => Line::new(safe!(
+            IncidentBasis::Overflow => Line::new(safe!(
                 "nothing: a queue has about {}, and this one gathers every further small kind",
                 human::count(MAX_LIVE_INCIDENTS as u64, "live incident")
             )),
-            (Basis::Undiagnosed, _) => Line::new(
+            IncidentBasis::Undiagnosed => Line::new(
                 "nothing: two sweeps in a row died, so the next did not look inside the letters; \
                  a later one will",
             ),
-            (Basis::Drill, _) => Line::new("the drill's id"),
+            IncidentBasis::Drill => Line::new("the drill's id"),
         };
-        line.text(safe!(" (algorithm {})", human::number(ALGORITHM_VERSION.into())))
+        let version = self.description.fingerprints.first().map_or(ALGORITHM_VERSION, Fingerprint::version);
+        line.text(safe!(" (algorithm {})", human::number(version.into())))
+    }
+
+    fn by_error(&self, grounds: &'static str) -> Line {
+        let masker = self.renderer.masker;
+        let Some(error) = self.error() else { return Line::new(grounds) };
+        // From the masked text, since a pattern drops the punctuation that marks a secret.
+        let masked = masker.block(error, usize::MAX);
+        let pattern = match self.description.pattern {
+            Some(_) => Pattern::of(masked.as_str()).to_string(),
+            None => error_pattern(masked.as_str()),
+        };
+        Line::new(safe!("{} that reads ", grounds)).code(masker.line(&pattern, PATTERN_MAX_CHARS))
     }
 
     pub(super) fn traces(&self) -> Option<Line> {
@@ -148,6 +84,7 @@ impl IncidentView<'_> {
         let evidence = self.evidence;
         let (heading, text) = match (masker.disclosure, &evidence.sample) {
             (Disclosure::None, _) => return Vec::new(),
+            _ if self.incident.basis == IncidentBasis::Bystanders => return Vec::new(),
             (Disclosure::Masked, Some(sample)) => {
                 ("One payload, masked", masker.payload(sample, PAYLOAD_MAX_CHARS))
             }
@@ -168,7 +105,7 @@ impl IncidentView<'_> {
             let name = if path.is_empty() {
                 "payload".into()
             } else {
-                self.renderer.masker.line(path, PATH_MAX_CHARS)
+                self.path(path)
             };
             let types = field
                 .types

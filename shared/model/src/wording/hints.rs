@@ -3,21 +3,21 @@
 use super::IncidentView;
 use crate::{
     Safe,
-    diagnosis::{Basis, Clue, Form},
+    diagnosis::Clue,
     document::Line,
     human,
-    ledger::{Presence, SourceSettings},
+    ledger::SourceSettings,
     wording::safe::safe,
 };
 
 impl IncidentView<'_> {
     pub(super) fn hints(&self) -> Vec<Line> {
-        if !matches!(self.incident.basis, Basis::Error | Basis::Shape { .. }) {
+        if !self.incident.basis.may_blame_payload() {
             return Vec::new();
         }
         let source = self.research().and_then(|it| it.source);
         let mut clues = self.evidence.clues.clone();
-        let logged = self.research().and_then(|it| Clue::in_error(it.logged_error.as_deref()?));
+        let logged = self.description.logged.as_ref().and(self.error()).or(self.researched_error()).and_then(Clue::in_error);
         let log = Safe::from("the consumer's log");
         let log_mentions = Safe::from("The consumer's log mentions");
         let mut hints: Vec<_> =
@@ -25,9 +25,6 @@ impl IncidentView<'_> {
         clues.retain(|clue, _| Some(*clue) != logged);
         for (clue, count) in clues {
             hints.push(explain(clue, &self.share(count), &self.errors_mention(count)));
-        }
-        if hints.is_empty() && self.looks_healthy() {
-            hints.push(short_visibility(source));
         }
         hints.extend(source.into_iter().flat_map(|source| self.of_settings(source)));
         hints
@@ -47,18 +44,6 @@ impl IncidentView<'_> {
                 safe!("{} of {} errors {}", human::number(count), human::number(all), verb)
             }
         }
-    }
-
-    fn looks_healthy(&self) -> bool {
-        let fields = &self.evidence.fields;
-        self.description.source_queue_arn.is_some()
-            && self.description.error.is_none()
-            && self.lacking().is_empty()
-            && self.research().is_none_or(|it| it.logged_error.is_none())
-            && self.evidence.only_form() == Some(Form::Json)
-            && fields
-                .keys()
-                .all(|(path, parent, _)| fields.presence(path, parent) != Presence::Null)
     }
 
     fn of_settings(&self, source: SourceSettings) -> impl Iterator<Item = (&'static str, Safe)> {
@@ -83,18 +68,6 @@ impl IncidentView<'_> {
         });
         one_attempt.into_iter().chain(retention)
     }
-}
-
-fn short_visibility(source: Option<SourceSettings>) -> (&'static str, Safe) {
-    let timeout = match source {
-        Some(source) => safe!(" ({})", human::duration(source.visibility_timeout)),
-        None => Safe::default(),
-    };
-    let evidence = safe!(
-        "They are valid JSON and carry no error, as happens when the consumer needs longer than the source queue's visibility timeout{}. Check before you redrive.",
-        timeout
-    );
-    ("These may already have been processed.", evidence)
 }
 
 /// `place` is where the clue was found, such as "all 5", and `mentions` starts a sentence about it.

@@ -53,22 +53,30 @@ pub fn trace(queue: &QueueArn, x_ray_id: &str) -> Link {
     beside(queue, "cloudwatch/home", &format!("#xray:traces/{}", encode(x_ray_id)))
 }
 
-/// The events of a log group that hold `id`, from `since` on.
+/// The events of a log group, from `since` on.
+pub fn log(queue: &QueueArn, group: &str, since: Timestamp) -> Link {
+    log_events(queue, group, &format!("?start={}", since.as_millisecond()))
+}
+
+/// Those that hold `id`.
 pub fn log_search(queue: &QueueArn, group: &str, id: &str, since: Timestamp) -> Link {
+    let query = format!("?filterPattern={}&start={}", encode(&log_term(id)), since.as_millisecond());
+    log_events(queue, group, &query)
+}
+
+fn log_events(queue: &QueueArn, group: &str, query: &str) -> Link {
     // The console encodes its own fragment once more, with `$` for `%`.
     let nested = |text: &str| encode(text).replace('%', "$");
-    let query =
-        format!("?filterPattern={}&start={}", encode(&log_term(id)), since.as_millisecond());
     let fragment = format!(
         "#logsV2:log-groups/log-group/{}/log-events{}",
         nested(&encode(group)),
-        nested(&query)
+        nested(query)
     );
     beside(queue, "cloudwatch/home", &fragment)
 }
 
 /// A filter pattern that matches `id` as text, whatever is in it.
-pub fn log_term(id: &str) -> String {
+fn log_term(id: &str) -> String {
     format!("\"{}\"", id.replace('\\', "\\\\").replace('"', "\\\""))
 }
 

@@ -6,9 +6,13 @@ pub mod links;
 pub mod mask;
 
 mod alarm;
+mod cause;
+mod consumer;
+mod differences;
 mod findings;
 mod hints;
 mod news;
+mod no_cause;
 mod notice;
 mod overview;
 mod phrases;

@@ -5,7 +5,7 @@ use crate::{
     Safe,
     document::{Block, Document, Line},
     human,
-    ledger::{Handling, News, Ticket, plan::ticket::Update},
+    ledger::{CloseReason, Handling, News, Ticket, plan::ticket::Update},
     wording::safe::safe,
 };
 
@@ -28,8 +28,10 @@ impl IncidentView<'_> {
             ));
         }
         blocks.extend(update.news.iter().flat_map(|news| self.news(*news)));
-        blocks.push(Block::Paragraph(self.status_line()));
-        if update.close {
+        if self.incident.merged_into.is_none() {
+            blocks.push(Block::Paragraph(self.status_line()));
+        }
+        if update.close == Some(CloseReason::Done) {
             blocks.push(Block::Paragraph(Line::new(
                 "Closing, since no letter is open. New letters will reopen this.",
             )));
@@ -58,6 +60,11 @@ impl IncidentView<'_> {
                 let moved = safe!("{} moved to other incidents,", human::count(letters, "letter"));
                 let line = Line::default().strong(moved).text(" which say more about the cause.");
                 vec![Block::Paragraph(line)]
+            }
+            News::Merged { into } => {
+                let survivor = self.other(into).map_or(Line::new(safe!("incident {}", into)), |view| view.mention());
+                let line = Line::new("Their errors differ in one word only, so its letters are now in ");
+                vec![headed("This is a duplicate.", line.then(survivor).text("."))]
             }
             News::Aged => self.aged(),
             News::Expiring => self.expiring(),

@@ -20,8 +20,9 @@ impl IncidentView<'_> {
         match change {
             Change::New | Change::Back => {
                 blocks.push(Block::Paragraph(self.status_line()));
+                blocks.extend(self.cause_line().map(Block::Paragraph));
                 let findings: Vec<_> = self
-                    .shared()
+                    .clues()
                     .into_iter()
                     .take(FINDINGS_IN_A_NOTICE)
                     .chain(self.hints().into_iter().take(1))
@@ -44,7 +45,9 @@ impl IncidentView<'_> {
             }
             Change::News(news) => {
                 blocks.extend(news.iter().flat_map(|news| self.news(*news)));
-                blocks.push(Block::Paragraph(self.status_line()));
+                if self.incident.merged_into.is_none() {
+                    blocks.push(Block::Paragraph(self.status_line()));
+                }
             }
         }
         facts.extend(Renderer::ownership(&self.ledger.counts.profile));
@@ -141,6 +144,7 @@ fn label(change: &Change) -> &'static str {
             Some(News::Grew { .. }) => "Grown tenfold",
             Some(News::Left { .. }) => "Left the queue",
             Some(News::Moved { .. }) => "Moved",
+            Some(News::Merged { .. }) => "Merged",
             Some(News::Aged) => "Closed with age",
             Some(News::Handled { .. }) | None => "Handled",
         },

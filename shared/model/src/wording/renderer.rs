@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use crate::{
     IncidentId, Safe,
-    ledger::{Description, Evidence, Incident, Ledger, Research},
+    ledger::{ConsumerFunction, Description, Evidence, Incident, Ledger, Research},
     mask::{Disclosure, Masker},
 };
 
@@ -61,11 +61,26 @@ impl<'a> IncidentView<'a> {
         self.renderer.masker.disclosure > Disclosure::None
     }
 
+    /// Nothing, if it may quote the values of a letter that we do not hold.
     pub(super) fn error(&self) -> Option<&'a str> {
-        self.description.error.as_deref().filter(|_| self.may_quote())
+        let is_quotable = self.description.logged.as_ref().is_none_or(|logged| logged.is_quotable);
+        self.description.error.as_deref().filter(|_| self.may_quote() && is_quotable)
     }
 
-    pub(super) fn logged_error(&self) -> Option<&'a str> {
+    /// What version 1 found in the log for one of the letters, when it opened the ticket.
+    pub(super) fn researched_error(&self) -> Option<&'a str> {
         self.research()?.logged_error.as_deref().filter(|_| self.may_quote())
+    }
+
+    pub(super) fn other(&self, id: IncidentId) -> Option<Self> {
+        self.renderer.incident_view(self.ledger, id)
+    }
+
+    pub(super) fn function(&self) -> Option<&'a ConsumerFunction> {
+        self.description.consumer.as_ref()?.function.as_ref()
+    }
+
+    pub(super) fn log_group(&self) -> Option<&'a str> {
+        self.description.consumer.as_ref()?.log_group.as_deref()
     }
 }

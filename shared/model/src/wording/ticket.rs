@@ -7,20 +7,18 @@ use crate::{
     Safe,
     document::{Block, Document, Line},
     human,
-    ledger::{News, keys},
+    ledger::{IncidentBasis, News, keys},
     links,
     wording::safe::safe,
 };
 
-const QUOTE_MAX_CHARS: usize = 1_500;
 const SPARKLINE_BARS: u8 = 24;
 
 impl IncidentView<'_> {
     pub fn ticket(&self) -> Document {
         let mut blocks = vec![Block::Paragraph(self.status_line())];
-        blocks.extend(self.error().map(|error| self.quote(error)));
-        blocks.extend(self.log());
-        blocks.extend(Some(self.shared()).filter(|it| !it.is_empty()).map(Block::List));
+        blocks.extend(self.cause_blocks());
+        blocks.extend(Some(self.clues()).filter(|it| !it.is_empty()).map(Block::List));
         blocks.extend(self.renderer.shortfall(&self.ledger.counts));
         let hints = self.hints();
         if !hints.is_empty() {
@@ -63,37 +61,22 @@ impl IncidentView<'_> {
         Document { title: self.title(), blocks }
     }
 
-    fn quote(&self, error: &str) -> Block {
-        Block::Code(self.renderer.masker.block(error, QUOTE_MAX_CHARS))
+    /// The cause and the clues, for a list of incidents.
+    pub fn synopsis(&self) -> Document {
+        let cause = match self.incident.basis {
+            IncidentBasis::NotLookedUp => self.cause_blocks(),
+            _ => Vec::from_iter(self.cause_line().map(Block::Paragraph)),
+        };
+        let quote = self.error().map(|error| self.quote(error));
+        let clues: Vec<_> = self.clues().into_iter().chain(self.hints()).collect();
+        let list = (!clues.is_empty()).then_some(Block::List(clues));
+        let blocks = cause.into_iter().chain(quote).chain(list).collect();
+        Document { title: safe!("{}  {}", self.id, self.title()), blocks }
     }
 
-    fn log(&self) -> Vec<Block> {
-        let Some((research, example)) = self.research().zip(self.evidence.examples.first()) else {
-            return Vec::new();
-        };
-        let Some(group) = &research.log_group else { return Vec::new() };
-        // A job's id comes out of the letter, so it is masked even inside a link.
-        let id = self.renderer.name(if self.may_quote() {
-            example.logged_id()
-        } else {
-            &example.message_id
-        });
-        let link =
-            links::log_search(&self.ledger.counts.queue_arn, group, id.as_str(), example.sent_at);
-        let log = |text| Line::default().link(text, link.clone());
-        match (self.logged_error(), &research.log_failure) {
-            (Some(error), _) => {
-                vec![Block::Paragraph(log("The consumer's log").text(" says:")), self.quote(error)]
-            }
-            (None, Some(failure)) => vec![Block::Paragraph(
-                log("Search the consumer's log")
-                    .text(" for the cause. Our own search failed: ")
-                    .code(self.renderer.name(failure)),
-            )],
-            (None, None) => {
-                vec![Block::Paragraph(log("Search the consumer's log").text(" for the cause."))]
-            }
-        }
+    /// When the letters began to fail, and what they have in common.
+    pub fn clues(&self) -> Vec<Line> {
+        self.beginning().into_iter().chain(self.differences()).collect()
     }
 
     fn next_steps(&self) -> Block {
@@ -124,6 +107,7 @@ impl IncidentView<'_> {
         let queue = &counts.queue_arn;
         let earlier =
             self.ledger.tickets.incidents.get(&self.id).and_then(|it| it.earlier.as_ref());
+        let of_shape = self.description.earlier.and_then(|id| self.other(id));
         let archive = (!renderer.bucket.is_empty()).then(|| {
             let folder = Safe::vouch(keys::letters(queue.name()));
             let link = links::archive(queue, renderer.bucket, folder.as_str());
@@ -138,6 +122,7 @@ impl IncidentView<'_> {
 
         let facts = [
             ("Earlier ticket", earlier.map(|it| renderer.ticket_link(it))),
+            ("Earlier incident, by shape", of_shape.map(|view| view.mention())),
             ("Dead-letter queue", Some(renderer.place(queue))),
             ("Source queue", self.description.source_queue_arn.as_ref().map(queue_link)),
             ("Sent", Some(self.arrivals())),

@@ -35,7 +35,7 @@ impl Stack {
         let tracker = Vendor { process: process.clone(), published: self.published.clone() };
         let config = open_ticket::Config::read(self.settings()).unwrap();
         let handler =
-            TicketHandler { config, store, queues, tracker: Some(Box::new(tracker)), logs: None };
+            TicketHandler { config, store, queues, tracker: Some(Box::new(tracker)) };
         process.perform(Box::pin(handler.handle(self.nudge(), process.deadline))).await;
     }
 

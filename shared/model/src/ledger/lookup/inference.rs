@@ -11,8 +11,8 @@ use crate::{
     ledger::Filing,
 };
 
-/// A family with fewer letters of known cause in the sample says nothing.
-const LEAST_FOUND: usize = 10;
+/// A family with fewer letters in the sample has not been sampled.
+const LEAST_LETTERS: usize = 15;
 const LEAST_LETTERS_FOR_A_RULE: usize = 3;
 /// A rule is believed if so many letters would agree by chance less often than this. It is small
 /// because thousands of rules are tried.
@@ -20,7 +20,7 @@ const CHANCE_ALLOWED: f64 = 1e-6;
 const MAX_RULES: usize = 16;
 
 #[derive(Default)]
-pub struct Inference(BTreeMap<Fingerprint, Rules>);
+pub struct Inference(BTreeMap<Fingerprint, Option<Rules>>);
 
 /// The first rule whose test holds gives the incident.
 struct Rules {
@@ -53,17 +53,23 @@ impl Inference {
                 families.entry(family).or_default().push((&filing.diagnosis.shape, incident));
             }
         }
-        let rules = families.into_iter().filter_map(|(family, searched)| {
+        families.retain(|_, searched| searched.len() >= LEAST_LETTERS);
+        let rules = families.into_iter().map(|(family, searched)| {
             let found: Vec<_> = searched.iter().filter_map(|(shape, id)| Some((*shape, (*id)?))).collect();
             // If a third have no error, they may well have a cause that the log does not show.
-            let is_telling = found.len() >= LEAST_FOUND && found.len() * 3 >= searched.len() * 2;
-            Some((family.clone(), is_telling.then(|| Rules::learn(found))??))
+            let is_telling = found.len() * 3 >= searched.len() * 2;
+            (family.clone(), if is_telling { Rules::learn(found) } else { None })
         });
         Self(rules.collect())
     }
 
+    /// Whether the sample had enough letters like this one to say something, if it could.
+    pub fn has_sampled(&self, filing: &Filing) -> bool {
+        filing.basis.family().is_some_and(|family| self.0.contains_key(family))
+    }
+
     pub fn incident_of(&self, filing: &Filing) -> Option<IncidentId> {
-        let rules = self.0.get(filing.basis.family()?)?;
+        let rules = self.0.get(filing.basis.family()?)?.as_ref()?;
         let first = rules.tested.iter().find(|(test, _)| test.holds_for(&filing.diagnosis.shape));
         Some(first.map_or(rules.otherwise, |(_, incident)| *incident))
     }

@@ -124,10 +124,9 @@ pub enum CloseReason {
 /// What was found out about an incident beyond its letters. Text here is not masked yet.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Research {
+    /// Only version 1 wrote these two, from a search for the incident's first letters.
     pub log_group: Option<String>,
     pub logged_error: Option<String>,
-    /// Why the log could not be searched.
-    pub log_failure: Option<String>,
     pub source: Option<SourceSettings>,
 }
 

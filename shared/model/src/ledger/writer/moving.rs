@@ -36,7 +36,8 @@ impl LedgerWriter {
             self.set_cause(archived.key(), filing.cause);
             return Some(from);
         }
-        if is_in_overflow && !self.has_live_incident(own) && !filing.basis.is_from_log() {
+        if is_in_overflow && !self.has_live_incident(own) {
+            self.set_cause(archived.key(), filing.cause);
             return Some(from);
         }
         let arrived_at = arrived_at(archived, &entry, now);
@@ -74,6 +75,22 @@ impl LedgerWriter {
             self.set_cause(archived.key(), CauseSource::Pending);
         } else {
             self.move_letter(archived, &archived.filing, now);
+        }
+    }
+
+    /// For letters whose copy is lost. Those that await their cause must still be told of.
+    pub fn note_unreadable(&mut self, keys: impl IntoIterator<Item = LetterKey>, now: Timestamp) {
+        let undiagnosed = Filing::undiagnosed(&self.counts.queue_arn);
+        for key in keys {
+            let Some(entry) = self.entry(key).filter(|it| it.cause == CauseSource::Awaited) else { continue };
+            let sent_at = entry.sent_at.as_millisecond().to_string();
+            let letter = Letter {
+                message_id: entry.message_id.clone(),
+                system_attributes: [("SentTimestamp".to_owned(), sent_at)].into(),
+                ..Letter::default()
+            };
+            let archived = Archived { letter, archived_at: now, filing: undiagnosed.clone() };
+            self.move_letter(&archived, &undiagnosed, now);
         }
     }
 

@@ -114,6 +114,11 @@ impl LedgerWriter {
         self.index.get(key)
     }
 
+    /// The entries of a loaded page.
+    pub fn entries_of(&self, number: PageNumber) -> impl Iterator<Item = &IndexEntry> {
+        self.index.entries_of(number)
+    }
+
     pub fn changed_pages(&self) -> usize {
         self.index.changed_pages()
     }

@@ -75,11 +75,8 @@ impl LedgerWriter {
             .collect()
     }
 
-    /// Those letters of a loaded page.
-    pub fn letters_to_refile(&self, number: PageNumber) -> Vec<&IndexEntry> {
-        (self.index.entries_of(number))
-            .filter(|entry| entry.status == Status::Open && self.is_temporary(entry.incident_id))
-            .collect()
+    pub fn is_to_refile(&self, entry: &IndexEntry) -> bool {
+        entry.status == Status::Open && self.is_temporary(entry.incident_id)
     }
 
     fn is_temporary(&self, id: IncidentId) -> bool {

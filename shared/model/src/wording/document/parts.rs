@@ -40,6 +40,14 @@ impl Line {
         Self::default().strong(safe!("{}:", label)).text(" ").then(value.clone())
     }
 
+    /// Its words, with no markup.
+    pub fn plain(&self) -> String {
+        let words = self.0.iter().map(|span| match span {
+            Span::Text(text) | Span::Strong(text) | Span::Code(text) | Span::Link(text, _) => text.as_str(),
+        });
+        words.collect()
+    }
+
     #[must_use]
     pub fn text(self, text: impl Into<Safe>) -> Self {
         self.with(Span::Text(text.into()))

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::{Masker, patterns::SECRET_NAMES, settings::plain};
+use super::{Disclosure, Masker, patterns::SECRET_NAMES, settings::plain};
 use crate::{Safe, human};
 
 /// Keys that hold personal data with no form to know it by. They are matched without separators.
@@ -25,6 +25,16 @@ impl Masker {
             Value::String(text) => self.block(text, max_chars),
             json => Safe::vouch(human::clip(&format!("{:#}", self.masked(json)), max_chars)),
         }
+    }
+
+    /// The value at `path` on one line. Nothing, unless the owner allows it and it is not sensitive.
+    pub(crate) fn value(&self, path: &str, value: &Value, max_chars: usize) -> Option<Safe> {
+        let is_sensitive = path.split(['.', ':']).any(|key| self.is_sensitive(key));
+        if self.disclosure < Disclosure::Masked || is_sensitive {
+            return None;
+        }
+        let masked = self.masked(value);
+        Some(self.line(&masked.as_str().map_or_else(|| masked.to_string(), str::to_owned), max_chars))
     }
 
     fn masked(&self, json: &Value) -> Value {

@@ -1,0 +1,31 @@
+//! The flag that says where a consumer logs.
+
+use clap::Args;
+use dlo_logs::Logs;
+use dlo_runtime::LogGroup;
+use dlo_sweep::{LogAccess, Patience, Searcher};
+
+use crate::{arguments::expect, context::Context};
+
+#[derive(Args)]
+pub struct LogGroupArg {
+    /// The consumer's log group, by name or ARN, in which each letter's cause is looked up
+    /// [default: that of the Lambda function which reads the source queue]
+    #[arg(long, value_name = "GROUP", value_parser = one_group)]
+    log_group: Option<String>,
+}
+
+impl LogGroupArg {
+    pub fn access(self, context: &Context, patience: Patience) -> LogAccess {
+        let searcher = Searcher::Person { group: self.log_group, patience };
+        LogAccess { logs: Logs::connect(&context.aws), searcher }
+    }
+}
+
+fn one_group(text: &str) -> Result<String, String> {
+    let LogGroup(name) = expect(text)?;
+    if name.contains(['*', '?']) {
+        return Err("expected one log group, with no wildcard in its name".to_owned());
+    }
+    Ok(name)
+}
