@@ -10,12 +10,12 @@ use serde_json::Value;
 use super::json::count_nodes;
 
 pub const ENCODINGS: [&str; 2] = [BASE64, GZIP];
-const BASE64: &str = "base64";
+pub const BASE64: &str = "base64";
 const GZIP: &str = "gzip";
 /// For all the layers of one letter together. SQS itself carries at most 1 MiB.
 pub const INFLATED_MAX_BYTES: u64 = 4 << 20;
 /// A shorter run of base64's characters is more likely a word or an id.
-const BINARY_LEAST_CHARS: usize = 24;
+pub const BINARY_LEAST_CHARS: usize = 24;
 
 /// What the innermost payload turned out to be.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Basis, Clue, Diagnosis, Fingerprint, Selector, Shape, body, error_text,
-    findings::Rank,
-    pattern, token,
-    unwrap::{Configured, unwrap},
+    Basis, Clue, Diagnosis, Fingerprint, Selector, Shape, body, excerpt, pattern,
+    reading::Reading,
+    token,
+    unwrap::{Configured, Unwrapped, unwrap},
 };
 use crate::{Letter, QueueArn};
 
@@ -41,27 +41,31 @@ impl Diagnoser {
         drill_kind: DrillKind,
     ) -> Diagnosis {
         let configured = Configured { kind_at: &self.kind_at, error_at: &self.error_at };
-        let (found, body) = unwrap(letter, configured);
+        let Unwrapped { found, body, released, released_layers } = unwrap(letter, configured);
         let form = body.form();
         let shape = body.json().map(Shape::of).unwrap_or_default();
-        let kind = found.kind.map(|(_, kind)| token::cut(&kind, KIND_MAX_BYTES));
-        let pattern = found.error.as_ref().map(|(_, error)| pattern::of_error(error));
-        let explains = found.error.as_ref().is_some_and(|(rank, _)| *rank > Rank::Fallback);
+
+        // The ledger finds an incident with an error by the fingerprint that version 1 gave it.
+        let reading = if released.explains() { &released } else { &found.current };
+        let kind = kind_of(reading);
+        let pattern = reading.error.as_ref().map(|(_, error)| pattern::of_error(error));
 
         let mut digest = Fingerprint::digest();
         digest.add(queue.as_str());
         digest.add(letter.source_queue_arn().unwrap_or_default());
-        digest.add(found.target.as_deref().unwrap_or_default());
+        digest.add(reading.target.as_deref().unwrap_or_default());
         digest.add(&pattern::of_kind(kind.as_deref().unwrap_or_default()));
         digest.add(&pattern::signature(pattern.as_deref().unwrap_or_default()));
         let basis = if drill_kind == DrillKind::IsADrill && kind.as_deref() == Some(DRILL_KIND) {
             digest.add(&letter.body);
             Basis::Drill
-        } else if explains {
+        } else if reading.explains() {
             Basis::Error
         } else {
             // A wrapping that the consumer does not expect is a cause; compression varies by size.
-            let wrappings = found.envelopes.iter().filter(|name| !body::ENCODINGS.contains(name));
+            // Envelopes added since version 1 are left out, so that naming one splits no incident.
+            let layers = found.envelopes.iter().take(released_layers);
+            let wrappings = layers.filter(|name| !body::ENCODINGS.contains(name));
             wrappings.for_each(|name| digest.add(name));
             digest.add(form.describe());
             let family = digest.fingerprint();
@@ -69,7 +73,8 @@ impl Diagnoser {
             Basis::Shape { family }
         };
 
-        let error = found.error.map(|(_, error)| error_text::abridge(&error, ERROR_MAX_BYTES));
+        let kind = kind_of(&found.current);
+        let error = found.current.error.map(|(_, error)| excerpt::abridge(&error, ERROR_MAX_BYTES));
         let mut clues = found.clues;
         clues.extend(error.as_deref().and_then(Clue::in_error));
         Diagnosis {
@@ -77,7 +82,7 @@ impl Diagnoser {
             basis,
             kind,
             error,
-            target: found.target,
+            target: found.current.target,
             envelopes: found.envelopes,
             form,
             shape,
@@ -86,4 +91,8 @@ impl Diagnoser {
             clues,
         }
     }
+}
+
+fn kind_of(reading: &Reading) -> Option<String> {
+    reading.kind.as_ref().map(|(_, kind)| token::cut(kind, KIND_MAX_BYTES))
 }

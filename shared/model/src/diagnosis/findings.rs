@@ -1,22 +1,21 @@
 //! What the layers of a letter have said so far.
+//!
+//! A letter is read in two ways at once. The ledger knows an incident that has an error by the
+//! fingerprint that version 1 gave it, so `released` must stay as that version read the letter,
+//! mistakes included. `current` is what is reported. The methods here write to both, and so a new
+//! or corrected rule calls those of `current` instead.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Trace;
+pub use super::reading::{Rank, join_error};
+use super::{
+    Trace,
+    reading::{Reading, filled},
+};
+use crate::{QueueName, QueueRef};
 
 const ID_MAX_BYTES: usize = 128;
-
-/// How far a source of a kind or an error is to be believed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Rank {
-    /// Better than nothing: a topic's name, or "retries exhausted".
-    Fallback,
-    /// A field that merely has one of the usual names.
-    Usual,
-    /// An envelope's own field for it.
-    Declared,
-    Configured,
-}
 
 /// Something about a letter that a hint can rest on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -53,42 +52,46 @@ impl Clue {
 
 #[derive(Default)]
 pub struct Findings {
+    pub current: Reading,
+    pub released: Reading,
     pub envelopes: Vec<&'static str>,
-    pub kind: Option<(Rank, String)>,
-    pub error: Option<(Rank, String)>,
-    pub target: Option<String>,
     pub trace: Option<Trace>,
     pub request_id: Option<String>,
     pub clues: Vec<Clue>,
+    pub expires_at: Option<Timestamp>,
+    pub failed_queue: Option<QueueName>,
 }
 
 impl Findings {
-    /// Among equals the innermost wins, since it is closest to the payload.
     pub fn kind(&mut self, rank: Rank, kind: Option<&str>) {
-        if let Some(kind) = filled(kind)
-            && self.kind.as_ref().is_none_or(|(best, _)| rank >= *best)
-        {
-            self.kind = Some((rank, kind.to_owned()));
-        }
+        self.current.kind(rank, kind);
+        self.released.kind(rank, kind);
     }
 
-    /// Takes a type and a message. Among equals the outermost wins, since it is the latest failure.
     pub fn error(&mut self, rank: Rank, class: Option<&str>, message: Option<&str>) {
-        if self.error.as_ref().is_none_or(|(best, _)| rank > *best) {
-            self.error =
-                join_error(class, message).map(|error| (rank, error)).or(self.error.take());
-        }
+        self.current.error(rank, class, message);
+        self.released.error(rank, class, message);
     }
 
-    /// Takes an ARN, and keeps the name in it without any version or alias.
-    pub fn target(&mut self, arn: Option<&str>) {
-        let name = |arn: &str| {
-            let mut resource = arn.split(':').skip(5);
-            let first = resource.next()?;
-            let second = resource.next();
-            Some(super::token::cut(second.unwrap_or(first), ID_MAX_BYTES))
+    /// A declared error, and the innermost one that it wraps.
+    pub fn chain(&mut self, class: Option<&str>, message: Option<&str>, root: Option<&str>) {
+        self.released.error(Rank::Declared, class, message);
+        let chain = match (join_error(class, message), root) {
+            (Some(wrapper), Some(root)) => Some(format!("{wrapper}\nCaused by: {root}")),
+            (wrapper, _) => wrapper,
         };
-        self.target = self.target.take().or_else(|| name(arn?));
+        self.current.error(Rank::Declared, None, chain.as_deref());
+    }
+
+    pub fn target(&mut self, arn: Option<&str>) {
+        self.current.target(arn);
+        self.released.target(arn);
+    }
+
+    /// Takes a queue's name, URL or ARN.
+    pub fn failed_queue(&mut self, queue: Option<&str>) {
+        let name = || Some(queue?.parse::<QueueRef>().ok()?.name().clone());
+        self.failed_queue = self.failed_queue.take().or_else(name);
     }
 
     pub fn trace(&mut self, header: Option<&str>) {
@@ -105,17 +108,4 @@ impl Findings {
             self.clues.push(clue);
         }
     }
-}
-
-pub fn join_error(class: Option<&str>, message: Option<&str>) -> Option<String> {
-    match (filled(class), filled(message)) {
-        (Some(class), Some(message)) if !message.starts_with(class) => {
-            Some(format!("{class}: {message}"))
-        }
-        (class, message) => message.or(class).map(str::to_owned),
-    }
-}
-
-fn filled(text: Option<&str>) -> Option<&str> {
-    text.map(str::trim).filter(|text| !text.is_empty())
 }

@@ -2,16 +2,26 @@
 //!
 //! Nothing here can fail: what is not understood is described as text, binary or opaque.
 
+mod binary;
 mod body;
+mod chain;
 mod diagnoser;
+mod enclosed;
 mod envelopes;
 mod error_text;
+mod excerpt;
 mod filing;
 mod findings;
 mod fingerprint;
+mod headline;
 mod json;
+mod log_line;
+mod log_prefix;
+mod name;
 mod outcome;
 mod pattern;
+mod reading;
+mod redrive_facts;
 mod sample;
 mod selector;
 mod shape;
@@ -22,12 +32,15 @@ mod unwrap;
 pub use body::Form;
 pub(crate) use diagnoser::DrillKind;
 pub use diagnoser::{DRILL_KIND, Diagnoser};
-pub use error_text::{from_log_line, headline};
+pub(crate) use enclosed::enclosed_len;
 pub use findings::Clue;
 pub use fingerprint::{ALGORITHM_VERSION, Fingerprint};
+pub use headline::headline;
 pub use json::parse_body;
+pub use log_line::from_log_line;
 pub use outcome::{Basis, Diagnosis};
 pub(crate) use pattern::of_error as error_pattern;
+pub use redrive_facts::{expires_at, failed_queue};
 pub use sample::{payload, sample};
 pub use selector::Selector;
 pub(crate) use shape::hash_of_text;

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::{
     body::Body,
+    excerpt::start_of,
     token,
     unwrap::{Configured, unwrap},
 };
@@ -17,19 +18,23 @@ const TEXT_MAX_BYTES: usize = 600;
 
 /// A payload that is not JSON becomes a string. Nothing is masked yet.
 pub fn sample(letter: &Letter) -> Option<Value> {
-    match unwrap(letter, Configured::default()).1 {
+    match unwrap(letter, Configured::default()).body {
         Body::Json(json) => {
             let mut budget = MAX_VALUES;
             Some(prune(&json, &mut budget, MAX_DEPTH))
         }
-        Body::Text(_, text) => Some(token::cut(&text, TEXT_MAX_BYTES).into()),
+        Body::Text(_, text) => Some(start_of(&text, TEXT_MAX_BYTES).into()),
         Body::Unreadable(_) => None,
     }
 }
 
 /// The JSON inside all of a letter's envelopes.
 pub fn payload(letter: &Letter) -> Option<Value> {
-    if let Body::Json(json) = unwrap(letter, Configured::default()).1 { Some(json) } else { None }
+    if let Body::Json(json) = unwrap(letter, Configured::default()).body {
+        Some(json)
+    } else {
+        None
+    }
 }
 
 fn prune(json: &Value, budget: &mut usize, depth: usize) -> Value {

@@ -7,7 +7,7 @@ use std::{hash::Hasher, ops::Range};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::token;
+use super::{name, token};
 
 pub const MAX_FIELDS: usize = 200;
 const MAX_DEPTH: usize = 6;
@@ -167,7 +167,7 @@ fn children(object: &Map<String, Value>) -> Vec<(Option<&str>, &Value)> {
     let mut children = Vec::with_capacity(object.len().min(MAX_FIELDS));
     let mut ids = 0;
     let named = object.iter().filter_map(|(key, value)| {
-        let is_id = is_map || key.len() > KEY_MAX_BYTES || token::is_id(key);
+        let is_id = is_map || key.len() > KEY_MAX_BYTES || name::is_id_key(key);
         ids += usize::from(is_id);
         if is_id {
             (ids <= ELEMENTS_EXAMINED).then_some((None, value))

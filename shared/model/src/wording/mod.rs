@@ -14,6 +14,7 @@ mod overview;
 mod phrases;
 mod renderer;
 mod safe;
+mod subject;
 mod ticket;
 mod title;
 

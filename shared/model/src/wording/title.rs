@@ -1,15 +1,17 @@
 //! An incident in one line, as a person would put it.
 
-use super::IncidentView;
+use super::{
+    IncidentView,
+    subject::{short_error, short_kind, short_target},
+};
 use crate::{
     Safe,
-    diagnosis::{Basis, Form, headline},
+    diagnosis::{Basis, Form},
     ledger::Presence,
     wording::safe::safe,
 };
 
 const KIND_MAX_CHARS: usize = 60;
-const CAUSE_MAX_CHARS: usize = 100;
 const KEYS_NAMED: usize = 3;
 
 impl IncidentView<'_> {
@@ -19,9 +21,7 @@ impl IncidentView<'_> {
             (Some(source), _) if self.incident.basis != Basis::Overflow => {
                 safe!("{}", source.name())
             }
-            (None, Some(target)) if self.may_quote() => {
-                self.renderer.masker.line(target, KIND_MAX_CHARS)
-            }
+            (None, Some(target)) if self.may_quote() => short_target(self.renderer.masker, target),
             _ => safe!("{}", self.ledger.counts.queue_arn.name()),
         };
         safe!("{}: {}", origin, self.failure())
@@ -41,9 +41,7 @@ impl IncidentView<'_> {
         let masker = self.renderer.masker;
         let own_error = self.error().filter(|_| self.incident.basis == Basis::Error);
         if let Some(error) = own_error.or(self.logged_error()).or(self.error()) {
-            // Masked before it is reworded, which could part a secret from the name that marks it.
-            let cause = headline(masker.block(error, usize::MAX).as_str());
-            return safe!("{} fails with {}", self.subject(), masker.line(&cause, CAUSE_MAX_CHARS));
+            return safe!("{} fails with {}", self.subject(), short_error(masker, error));
         }
         let fields = &self.evidence.fields;
         let mut null = fields
@@ -70,15 +68,7 @@ impl IncidentView<'_> {
         let masker = self.renderer.masker;
         let evidence = self.evidence;
         if let Some(kind) = &self.description.kind {
-            // `com.acme.OrderPlaced` is known by its class, and `order.placed` by all of it.
-            let kind = masker.line(kind, usize::MAX);
-            let class = kind
-                .as_str()
-                .rsplit(['.', '\\'])
-                .next()
-                .filter(|it| it.starts_with(char::is_uppercase));
-            return masker
-                .line(class.filter(|it| it.len() > 3).unwrap_or(kind.as_str()), KIND_MAX_CHARS);
+            return short_kind(masker, kind);
         }
         if let Some(form) = evidence.only_form().filter(|form| *form != Form::Json) {
             return form.describe().into();

@@ -3,8 +3,8 @@ use std::io::Write;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use dlo_model::{
     Letter,
-    diagnosis::{Clue, Diagnoser, Diagnosis, Form, Trace},
-    examples::{diagnose, letter, letter_with, queue},
+    diagnosis::{Clue, Diagnoser, Diagnosis, Form, Trace, expires_at, failed_queue},
+    examples::{NOW, diagnose, letter, letter_with, queue},
 };
 use serde_json::{Value, json};
 
@@ -247,4 +247,134 @@ fn traces_are_found_and_checked() {
         of(&json!({"traceparent": "00-5759e988bd862e3fe1be46a994272793-00f067aa0ba902b7-01"}));
     assert_eq!(w3c.trace.unwrap().x_ray_id().unwrap(), id);
     assert_eq!(of(&json!({"traceparent": "00-ana@example.org-x-01"})).trace, None);
+}
+
+const ID: &str = "7c1e4b52-90af-4d3e-8b61-2f0a9c5d7e13";
+
+fn celery(headers: &Value) -> Value {
+    json!({"body": "[]", "content-type": "", "headers": headers, "properties": {}})
+}
+
+fn rebus(headers: &Value) -> Value {
+    json!({"headers": headers, "body": base64(&payload())})
+}
+
+#[test]
+fn rebus_dramatiq_shoryuken_and_plain_laravel() {
+    let headers = json!({"rbs2-msg-type": "Shop.Paid, Shop", "rbs2-error-details": "no"});
+    let dramatiq =
+        json!({"actor_name": "pay", "args": [payload()], "options": {"traceback": "OSError: no"}});
+    let active_job = json!({"job_class": "PayJob", "arguments": [payload()]});
+
+    reads(&rebus(&headers), &[], "Shop.Paid", "no");
+    reads(&base64(&dramatiq), &[], "pay", "OSError: no");
+    reads(&payload(), &[("shoryuken_class", "Shop::PayWorker")], "Shop::PayWorker", "");
+    reads(&payload(), &[("shoryuken_class", "Shoryuken::ActiveJob::JobWrapper")], "", "");
+    reads(&active_job, &[("shoryuken_class", "OwnWrapper")], "PayJob", "");
+    reads(&json!({"job": "App\\Pay@retry", "data": payload()}), &[], "App\\Pay#retry", "");
+}
+
+#[test]
+fn symfony_names_its_message_and_its_latest_error_in_serialised_php() {
+    let string = |text: &str| format!("s:{}:\"{text}\";", text.len());
+    let property =
+        |class, name| string(&format!("\0Symfony\\Component\\Messenger\\{class}\0{name}"));
+    let stamp = |message| {
+        let class = "Stamp\\ErrorDetailsStamp";
+        [
+            property(class, "exceptionClass"),
+            string("App\\NoStock"),
+            property(class, "exceptionMessage"),
+            string(message),
+        ]
+        .concat()
+    };
+    let serialised = format!(
+        "O:36:\"Symfony\\Component\\Messenger\\Envelope\":2:{{{}{}{}O:8:\"App\\Paid\":0:{{}}}}",
+        stamp("earlier"),
+        stamp("no \"café\"; sorry"),
+        property("Envelope", "message"),
+    );
+    let body = serialised.replace('\\', "\\\\").replace('"', "\\\"").replace('\0', "\\0");
+    let found = diagnose(&letter(&body));
+    assert_eq!(found.kind.unwrap(), "App\\Paid");
+    assert_eq!(found.error.unwrap(), "App\\NoStock: no \"café\"; sorry");
+}
+
+#[test]
+fn a_subscriptions_dead_letter_is_not_lambdas() {
+    let attributes = [("RequestID", ID), ("ErrorCode", "KMS.Disabled"), ("ErrorMessage", "off")];
+    let found = diagnose(&letter_with("{}", &attributes));
+    assert_eq!(found.error.unwrap(), "KMS.Disabled: off");
+    assert_eq!((found.envelopes, found.request_id), (vec!["SNS subscription dead letter"], None));
+}
+
+#[test]
+fn an_envelope_gives_the_root_of_its_chain() {
+    let error = |class, cause| json!({"errorType": class, "errorMessage": "no", "cause": cause});
+    let destination = json!({
+        "requestContext": {"condition": "RetriesExhausted"},
+        "requestPayload": payload(),
+        "responsePayload": error("Outer", error("Middle", error("Inner", Value::Null))),
+    });
+    let headers = json!({
+        "NServiceBus.ExceptionInfo.Message": "no",
+        "NServiceBus.ExceptionInfo.StackTrace": "Outer: no\r\n ---> Inner: no\r\n   at A.B()",
+    });
+    reads(&destination, &[], "", "Outer: no\nCaused by: Inner: no");
+    reads(
+        &json!({"Headers": headers, "Body": base64(&payload())}),
+        &[],
+        "",
+        "no\nCaused by: Inner: no",
+    );
+}
+
+#[test]
+fn the_id_that_a_framework_logs_is_the_request_id() {
+    for json in [
+        celery(&json!({"id": ID})),
+        json!({"body": "{}", "content-type": "", "properties": {"correlation_id": ID}}),
+        json!({"job_class": "PayJob", "job_id": ID, "arguments": []}),
+        json!({"messageType": ["urn:message:Shop:Paid"], "messageId": ID, "message": {}}),
+        json!({"Headers": {"NServiceBus.MessageId": ID}, "Body": ""}),
+        json!({"specversion": "1.0", "type": "Shop.Paid", "id": ID, "data": {}}),
+        json!({"displayName": "Pay", "job": "call", "uuid": ID, "data": {}}),
+        json!({"job": "Pay@handle", "uuid": ID, "data": {}}),
+        json!({"actor_name": "pay", "message_id": ID, "args": [], "options": {}}),
+        json!({"task_name": "pay", "task_id": ID, "args": [], "kwargs": {}}),
+        rebus(&json!({"rbs2-msg-id": ID})),
+        json!({"requestContext": {"condition": "Success", "requestId": ID}, "requestPayload": {}}),
+    ] {
+        assert_eq!(of(&json).request_id.as_deref(), Some(ID), "{json}");
+    }
+    for json in [
+        json!({"id": ID, "uuid": ID, "job_id": ID, "messageId": ID, "message_id": ID}),
+        json!({"task_name": "pay", "task_id": ID}),
+        json!({"specversion": "1.0", "type": "Shop.Paid", "id": "order-7", "data": {"id": ID}}),
+    ] {
+        assert_eq!(of(&json).request_id, None, "{json}");
+    }
+}
+
+#[test]
+fn a_celery_task_says_when_it_expires() {
+    let expiry = |time: Value| expires_at(&letter(&base64(&celery(&json!({"expires": time})))));
+    assert_eq!(expiry("2026-03-01T10:30:00+01:00".into()), Some(NOW));
+    assert_eq!(expiry("2026-03-01T09:30:00.000000".into()), Some(NOW));
+    assert_eq!(expiry(Value::Null), None);
+    assert_eq!(expires_at(&letter(r#"{"expires": "2026-03-01T09:30:00Z"}"#)), None);
+}
+
+#[test]
+fn a_letter_in_an_error_queue_names_the_queue_that_it_failed_in() {
+    let name = |letter: Letter| failed_queue(&letter).map(|queue| queue.to_string());
+    let moved = |queue| {
+        let headers = json!({"NServiceBus.FailedQ": queue}).to_string();
+        letter_with("{}", &[("NServiceBus.AmazonSQS.Headers", &headers)])
+    };
+    let from_rebus = rebus(&json!({"rbs2-msg-id": ID, "rbs2-source-queue": "depot"}));
+    assert_eq!(name(moved("depot")).unwrap(), "depot");
+    assert_eq!(name(letter(&from_rebus.to_string())).unwrap(), "depot");
+    assert_eq!(name(moved("not a queue")), None);
 }

@@ -3,9 +3,13 @@
 
 mod corpus;
 mod envelopes;
+mod fingerprints;
 mod grouping;
+mod headlines;
+mod kinds;
 mod lifecycle;
 mod privacy;
+mod secrets;
 mod wording;
 
 use dlo_model::{

@@ -22,5 +22,6 @@ pub fn open(json: &mut Value, found: &mut Findings) -> Option<Inside> {
         headers["MT-Fault-Message"].as_str(),
     );
     found.trace(headers["MT-Activity-Id"].as_str().or(headers["Diagnostic-Id"].as_str()));
+    found.request_id(json["messageId"].as_str());
     Some(Inside::take(json, "/message"))
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Attributes, Inside};
 use crate::diagnosis::{
-    Clue, Form,
+    Clue, Form, chain,
     findings::{Findings, Rank},
 };
 
@@ -30,10 +30,12 @@ fn read_headers(headers: &Value, found: &mut Findings) {
         Rank::Declared,
         header("EnclosedMessageTypes").and_then(|types| types.split([',', ';']).next()),
     );
-    found.error(
-        Rank::Declared,
+    found.chain(
         header("ExceptionInfo.ExceptionType"),
         header("ExceptionInfo.Message"),
+        header("ExceptionInfo.StackTrace").and_then(chain::root_cause),
     );
+    found.request_id(header("MessageId"));
+    found.failed_queue(header("FailedQ"));
     found.trace(headers["traceparent"].as_str());
 }

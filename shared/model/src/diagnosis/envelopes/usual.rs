@@ -1,11 +1,14 @@
 //! Letters in no known envelope: the usual names for a kind, an error and a trace.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
-use super::{Attributes, Inside};
+use super::{Attributes, Inside, named::Named};
 use crate::diagnosis::{
     Trace,
     findings::{Findings, Rank, join_error},
+    name,
 };
 
 /// Best first. Names are compared without case or separators, so `eventtype` is `event_type` too.
@@ -14,6 +17,10 @@ const KINDS: [&str; 15] = [
     "eventtype", "messagetype", "messagetypefullname", "detailtype", "eventname", "msgtype", "type",
     "typename", "event", "kind", "action", "command", "task", "actorname", "jobtype",
 ];
+/// Version 1 did not know these. They come last, so that they replace no kind that it found.
+const ADDED_KINDS: [&str; 3] = ["notificationtype", "taskname", "jobname"];
+/// Several words under one of these are an instruction or someone's note, and not a label.
+const ONE_WORD_KINDS: [&str; 4] = ["command", "task", "taskname", "jobname"];
 const ERRORS: [&str; 10] = [
     "errormessage",
     "exceptionmessage",
@@ -31,8 +38,6 @@ const ERROR_CLASSES: [&str; 5] =
 const TRACES: [&str; 4] = ["traceparent", "xamzntraceid", "awstraceheader", "traceid"];
 /// Where producers put what is about the message rather than in it.
 const HEADERS: [&str; 5] = ["meta", "metadata", "header", "headers", "envelope"];
-const NAME_MAX_BYTES: usize = 20;
-const KIND_MAX_WORDS: usize = 4;
 
 pub fn open_string(json: &mut Value, _: &mut Findings) -> Option<Inside> {
     json.as_str()?.trim_start().starts_with(['{', '[', '"']).then(|| Inside::take(json, ""))
@@ -41,9 +46,8 @@ pub fn open_string(json: &mut Value, _: &mut Findings) -> Option<Inside> {
 pub fn read_attributes(attributes: &Attributes<'_>, found: &mut Findings) {
     let named = Named::of(attributes.pairs());
     // An attribute that names a type is deliberate; the payload's `type` may be any property.
-    if found.kind.as_ref().is_none_or(|(rank, _)| *rank < Rank::Declared) {
-        found.kind(Rank::Usual, named.first(&KINDS).filter(is_kind));
-    }
+    found.released.kind(Rank::Usual, named.first(&KINDS).filter(was_kind));
+    found.current.kind(Rank::Usual, kind_among(&named, &KINDS, Some).as_deref());
     found.error(
         Rank::Usual,
         named.first(&ERROR_CLASSES).map(as_code).as_deref(),
@@ -56,21 +60,44 @@ pub fn read_attributes(attributes: &Attributes<'_>, found: &mut Findings) {
 pub fn read_json(json: &Value, found: &mut Findings) {
     let top = fields(json);
     for object in std::iter::once(&top).chain(&top.first(&HEADERS).map(fields)) {
-        if found.kind.as_ref().is_none_or(|(rank, _)| *rank < Rank::Usual) {
-            found.kind(Rank::Usual, object.all(&KINDS).filter_map(Value::as_str).find(is_kind));
+        if found.released.lacks_kind() {
+            let kind = object.all(&KINDS).filter_map(Value::as_str).find(was_kind);
+            found.released.kind(Rank::Usual, kind);
+        }
+        if found.current.lacks_kind() {
+            found.current.kind(Rank::Usual, kind_among(object, &KINDS, Value::as_str).as_deref());
         }
         found.error(Rank::Usual, None, error_among(object).as_deref());
         found.trace(object.all(&TRACES).find_map(Value::as_str));
     }
+    if found.current.lacks_kind() {
+        let kind = kind_among(&top, &ADDED_KINDS, Value::as_str).or_else(|| nest_pattern(json));
+        found.current.kind(Rank::Usual, kind.as_deref());
+    }
     read_datadog(&json["_datadog"], found);
 }
 
-/// The root element names the kind.
-pub fn read_xml(xml: &str, found: &mut Findings) {
-    let root = xml.split('<').skip(1).find(|tag| !tag.starts_with(['?', '!']));
-    let name =
-        root.and_then(|tag| tag.split(|c: char| c.is_whitespace() || c == '>' || c == '/').next());
-    found.kind(Rank::Usual, name.filter(is_kind));
+/// The first value under one of `keys` that is a name.
+fn kind_among<'v, T: Copy>(
+    named: &Named<T>,
+    keys: &[&str],
+    text_of: fn(T) -> Option<&'v str>,
+) -> Option<Cow<'v, str>> {
+    keys.chunks(1).find_map(|key| {
+        named.all(key).filter_map(text_of).find_map(|text| {
+            if ONE_WORD_KINDS.contains(&key[0]) {
+                name::identifier(text)
+            } else {
+                name::label(text)
+            }
+        })
+    })
+}
+
+/// A packet of Nest's is `{pattern, data}`, and its pattern is a name or `{cmd: name}`.
+fn nest_pattern(json: &Value) -> Option<Cow<'_, str>> {
+    let pattern = json.get("data").and(json.get("pattern"))?;
+    name::identifier(pattern.as_str().or(pattern["cmd"].as_str())?)
 }
 
 /// The error that a payload or a log record carries among its other fields.
@@ -123,46 +150,14 @@ fn read_datadog(carrier: &Value, found: &mut Findings) {
     found.trace = found.trace.take().or(id.map(Trace::Datadog));
 }
 
-/// A sentence under `event` or `action` is data, and must not be shown as the kind.
-fn is_kind(text: &&str) -> bool {
+/// What version 1 took for a kind.
+pub(super) fn was_kind(text: &&str) -> bool {
     !text.is_empty()
         && text.len() <= 200
-        && text.split(' ').count() <= KIND_MAX_WORDS
+        && text.split(' ').count() <= 4
         && !text.contains(['{', '\n'])
 }
 
 fn fields(json: &Value) -> Named<&Value> {
     Named::of(json.as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), value)))
-}
-
-/// Values under their names, less case and separators. Longer names are none of the usual ones.
-struct Named<T>(Vec<([u8; NAME_MAX_BYTES], usize, T)>);
-
-impl<T: Copy> Named<T> {
-    fn of<'n>(pairs: impl Iterator<Item = (&'n str, T)>) -> Self {
-        let named = pairs.filter_map(|(name, value)| {
-            let mut plain = [0; NAME_MAX_BYTES];
-            let mut length = 0;
-            for byte in name.bytes().filter(u8::is_ascii_alphanumeric) {
-                *plain.get_mut(length)? = byte.to_ascii_lowercase();
-                length += 1;
-            }
-            Some((plain, length, value))
-        });
-        Self(named.collect())
-    }
-
-    /// In the order of `names`.
-    fn all(&self, names: &[&str]) -> impl Iterator<Item = T> {
-        names.iter().flat_map(|name| {
-            let is_it = |(plain, length, _): &&([u8; _], usize, T)| {
-                *length == name.len() && plain[..*length] == *name.as_bytes()
-            };
-            self.0.iter().filter(is_it).map(|(.., value)| *value)
-        })
-    }
-
-    fn first(&self, names: &[&str]) -> Option<T> {
-        self.all(names).next()
-    }
 }

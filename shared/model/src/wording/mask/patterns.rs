@@ -1,12 +1,15 @@
-//! Secrets and personal data that can be recognised by their form.
+//! Secrets and personal data that a pattern can recognise.
 
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::Regex;
 
-/// Endings of names whose values are secret, with `[_ -]?` wherever words may be joined.
-pub const SECRET_NAMES: &str = "pass(?:word|wd|phrase|code)?|pwd|secret|token|credentials?|signature|\
-    (?:api|access|secret|private|account)[_ -]?key|authorization|cookie|session[_-]?id|cvv|cvc|ssn";
+use super::{
+    encodings::mask_through,
+    named::NamedValues,
+    numbers::{iban, mask_cards},
+    value::is_placeholder,
+};
 
 #[derive(Debug, Clone)]
 pub struct Rule {
@@ -17,24 +20,45 @@ pub struct Rule {
     confirm: fn(&str) -> Option<usize>,
 }
 
-static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
-    let rule = |label, pattern: &str, confirm| {
-        let pattern = Regex::new(pattern).expect("built-in patterns are tested");
-        Rule { pattern, label, confirm }
-    };
-    let all: fn(&str) -> Option<usize> = |text| Some(text.len());
+/// Secrets that are known by what stands before them.
+static BY_CONTEXT: LazyLock<Vec<Rule>> = LazyLock::new(|| {
     vec![
         rule(
             "[private key]",
             r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END[A-Z ]*-----|\z)",
             all,
         ),
-        rule("[password]", r"://[^\s/:@]*:(?<it>[^\s/]+)@", all),
+        // In a web address, a number and a slash are a port and a path, which may have `@` in it.
+        rule(
+            "[password]",
+            r"(?:[^ps]|[^t]p|[^p]s|[^t]ps)://[^\s/:@]*:(?<it>[0-9]+/[^\s\x22?]*)@",
+            all,
+        ),
+        rule(
+            "[password]",
+            r"://[^\s/:\[]*:(?<it>[0-9]*(?:[^\s/0-9][^\s\x22]*)?|/[^\s\x22]*)@",
+            unless_placeholder,
+        ),
         rule("[token]", r"(?:hooks\.slack\.com/[a-z]+|/api/webhooks)/(?<it>[A-Za-z0-9/_-]+)", all),
-        rule("[token]", r"[?&]sig=(?<it>[^\s&]+)", all),
+        rule("[token]", r"[?&]sig=(?<it>[^\s&]+)", unless_placeholder),
         rule("[jwt]", r"eyJ[A-Za-z0-9_-]{5,}\.[A-Za-z0-9_-]{2,}(?:\.[A-Za-z0-9_-]*)?", all),
-        rule("[secret]", &pair(SECRET_NAMES), unless_prose),
-        rule("[secret]", &element(SECRET_NAMES), all),
+        rule("[secret]", r"(?i:cookie): *(?<it>[^\s=\x22']+=[^\s;]*(?:; ?[^\s=]+=[^\s;]*)+)", all),
+        rule(
+            "[password]",
+            r"(?:mysql|mariadb)[a-z]*[ \x22'](?:[^\n]*?[ \x22'])??-p(?<it>[^\s\x22']+|'[^']*'|\x22[^\x22]*\x22)",
+            unless_placeholder,
+        ),
+        rule(
+            "[password]",
+            r"[ \x22'](?:-u|--user)[ =\x22',]+[^\s:\x22']+:(?<it>[^\s\x22']+)",
+            unless_placeholder,
+        ),
+    ]
+});
+
+/// Secrets and personal data that are known by their own form.
+static BY_FORM: LazyLock<Vec<Rule>> = LazyLock::new(|| {
+    vec![
         rule("[token]", r"(?i:bearer|basic) +(?<it>[A-Za-z0-9._~+/-]{8,}=*)", unless_word),
         rule("[aws key]", r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}", all),
         rule("[aws key]", r"[A-Za-z0-9/+]{40,}", aws_secret_key),
@@ -43,6 +67,7 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
             r"(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|[sr]k_(?:live|test)_|ATATT)[A-Za-z0-9_=-]{10,}",
             all,
         ),
+        rule("[token]", r"(?-u:\b)(?:sk-|AIza|whsec_)[A-Za-z0-9_-]{20,}", all),
         rule("[email]", r"[\pL\pN._%+-]+(?:@|%40)[\pL\pN-]+(?:\.[\pL\pN-]+)*\.\pL{2,}", all),
         rule(
             "[iban]",
@@ -63,35 +88,28 @@ static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
     ]
 });
 
-/// `name=value`, in the spellings of query strings, JSON, escaped JSON, Python, PHP and Ruby.
-fn pair(names: &str) -> String {
-    format!(
-        r#"(?x) (?i:(?:{})) \\*["']? \x20* (?:=>|[=:]) \x20*
-        (?<it> \\+".*?\\+" | "(?:[^"\\]|\\.)*"? | '[^']*'? | (?:(?i:bearer|basic|token)\x20+)? [^\s&,;"']+ )"#,
-        names.replace(' ', r"\x20")
-    )
+fn rule(label: &'static str, pattern: &str, confirm: fn(&str) -> Option<usize>) -> Rule {
+    let pattern = Regex::new(pattern).expect("built-in patterns are tested");
+    Rule { pattern, label, confirm }
 }
 
-fn element(names: &str) -> String {
-    format!(r"<[\w:.-]*(?i:(?:{names}))(?: [^<>]*)?>(?<it>[^<]+)")
-}
-
-static DIGIT_GROUPS: LazyLock<Regex> = LazyLock::new(|| {
-    // A UUID comes first so that its all-digit groups are not taken for a card.
-    let pattern =
-        r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|(?<it>[0-9]+(?:[ -][0-9]+)*)";
-    Regex::new(pattern).expect("built-in patterns are tested")
-});
-
+/// Context goes first in every encoding, since a bite out of a secret would hide the rest of it.
 pub fn mask(text: &str) -> String {
-    let (phones, others): (Vec<_>, Vec<_>) = RULES.iter().partition(|rule| rule.label == "[phone]");
+    mask_through(&mask_through(text, mask_by_context), mask_by_form)
+}
+
+fn mask_by_context(text: &str) -> String {
+    let text = BY_CONTEXT.iter().fold(text.to_owned(), |text, rule| rule.apply(&text));
+    NamedValues::secrets().mask(&text)
+}
+
+fn mask_by_form(text: &str) -> String {
+    let (phones, others): (Vec<_>, Vec<_>) =
+        BY_FORM.iter().partition(|rule| rule.label == "[phone]");
     let text = others.into_iter().fold(text.to_owned(), |text, rule| rule.apply(&text));
     // Before phones, whose patterns would take a bite out of a card number.
-    let text = DIGIT_GROUPS.replace_all(&text, |found: &Captures| match found.name("it") {
-        Some(groups) => mask_cards(groups.as_str()),
-        None => found[0].to_owned(),
-    });
-    phones.into_iter().fold(text.into_owned(), |text, rule| rule.apply(&text))
+    let text = mask_cards(&text);
+    phones.into_iter().fold(text, |text, rule| rule.apply(&text))
 }
 
 impl Rule {
@@ -103,11 +121,6 @@ impl Rule {
             label: "[masked]",
             confirm: |text| Some(text.len()).filter(|it| *it > 0),
         })
-    }
-
-    /// The values of a key, wherever text spells it out.
-    pub fn of_key(name: &str) -> impl Iterator<Item = Self> {
-        [pair(name), element(name)].into_iter().filter_map(|it| Self::of_pattern(&it))
     }
 
     pub fn apply(&self, text: &str) -> String {
@@ -133,23 +146,13 @@ impl Rule {
     }
 }
 
-/// `token: expired` and `password: string` give nothing away.
-fn unless_prose(value: &str) -> Option<usize> {
-    const HARMLESS: [&str; 12] = [
-        "string",
-        "number",
-        "boolean",
-        "object",
-        "array",
-        "null",
-        "expired",
-        "invalid",
-        "missing",
-        "required",
-        "[jwt]",
-        "[password]",
-    ];
-    (!HARMLESS.contains(&value.to_ascii_lowercase().as_str())).then_some(value.len())
+#[expect(clippy::unnecessary_wraps, reason = "it is one of the `confirm` functions")]
+fn all(candidate: &str) -> Option<usize> {
+    Some(candidate.len())
+}
+
+fn unless_placeholder(value: &str) -> Option<usize> {
+    (!value.is_empty() && !is_placeholder(value)).then_some(value.len())
 }
 
 /// Keeps `Basic authentication`.
@@ -167,50 +170,6 @@ fn aws_secret_key(run: &str) -> Option<usize> {
 
 fn national_phone(number: &str) -> Option<usize> {
     (10..=12).contains(&number.bytes().filter(u8::is_ascii_digit).count()).then_some(number.len())
-}
-
-/// The longest start of `candidate` that passes the IBAN check, since a word may have been caught.
-fn iban(candidate: &str) -> Option<usize> {
-    let passes = |end: &usize| {
-        let compact = candidate[..*end].replace(' ', "");
-        let rotated = compact.chars().skip(4).chain(compact.chars().take(4));
-        let remainder = (rotated.filter_map(|c| c.to_digit(36)))
-            .fold(0, |sum, value| (sum * if value < 10 { 10 } else { 100 } + value) % 97);
-        // One hex id in 97 would pass.
-        let is_hex_id = compact.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
-        compact.len() >= 15 && remainder == 1 && !is_hex_id
-    };
-    let word_ends = candidate.match_indices(' ').map(|(at, _)| at).chain([candidate.len()]);
-    word_ends.rev().find(passes)
-}
-
-/// Masks each run of whole groups that is a card number: other numbers may stand on either side.
-fn mask_cards(groups: &str) -> String {
-    let mut masked = String::new();
-    let mut rest = groups;
-    while !rest.is_empty() {
-        let ends = || rest.match_indices([' ', '-']).map(|(at, _)| at).chain([rest.len()]);
-        let card = ends().take_while(|end| *end <= 24).filter(|end| is_card(&rest[..*end])).last();
-        let end = card.or(ends().next()).unwrap_or(rest.len());
-        masked.push_str(if card.is_some() { "[card]" } else { &rest[..end] });
-        let (separator, after) = rest[end..].split_at(usize::from(end < rest.len()));
-        masked.push_str(separator);
-        rest = after;
-    }
-    masked
-}
-
-fn is_card(number: &str) -> bool {
-    let digits: Vec<u32> = number.chars().filter_map(|c| c.to_digit(10)).collect();
-    let luhn = |(place, digit): (usize, &u32)| match digit * if place % 2 == 1 { 2 } else { 1 } {
-        doubled @ 10.. => doubled - 9,
-        plain => plain,
-    };
-    // Epoch times start with 1, and dates have groups of two.
-    (13..=19).contains(&digits.len())
-        && (2..=6).contains(&digits[0])
-        && number.split([' ', '-']).rev().skip(1).all(|group| group.len() >= 4)
-        && digits.iter().rev().enumerate().map(luhn).sum::<u32>() % 10 == 0
 }
 
 #[cfg(test)]

@@ -5,7 +5,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::{Masker, patterns::SECRET_NAMES, settings::plain};
+use super::{
+    Masker,
+    named::{SECRET_NAMES, SECRET_SUFFIXES},
+    settings::plain,
+};
 use crate::{Safe, human};
 
 /// Keys that hold personal data with no form to know it by. They are matched without separators.
@@ -15,7 +19,8 @@ const PERSONAL_NAMES: &str = "email|phone|mobile|iban|birth|passport|address|str
     ^(?:name|dob|pin|otp|pan|card|zip|tel|ip|auth|jwt|key|session)$";
 
 static SENSITIVE_KEY: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(&format!("password|secret|(?:{SECRET_NAMES})s?$|{PERSONAL_NAMES}"))
+    let secret = format!("(?:{SECRET_NAMES})s?(?:{SECRET_SUFFIXES})*$");
+    Regex::new(&format!("password|secret|{secret}|{PERSONAL_NAMES}"))
         .expect("built-in patterns are tested")
 });
 

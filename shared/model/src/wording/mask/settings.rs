@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::patterns::Rule;
+use super::{named::NamedValues, patterns::Rule};
 
 /// What tickets and chat may show of a payload.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,7 +30,7 @@ impl FromStr for Disclosure {
 #[derive(Debug, Clone)]
 pub struct Key {
     pub(super) plain: String,
-    pub(super) in_text: Vec<Rule>,
+    pub(super) in_text: NamedValues,
 }
 
 impl FromStr for Key {
@@ -40,9 +40,8 @@ impl FromStr for Key {
         // Of a path such as `$.customer.tax_id`, the last step.
         let plain = plain(text.rsplit('.').next().unwrap_or(text));
         let letters: Vec<_> = plain.chars().map(String::from).collect();
-        let in_text: Vec<_> = Rule::of_key(&letters.join("[_ -]?")).collect();
-        let is_usable = !plain.is_empty() && !in_text.is_empty();
-        is_usable.then_some(Self { plain, in_text }).ok_or("the name of a key, such as `tax_id`")
+        let in_text = NamedValues::of_key(&letters.join("[_ -]?")).filter(|_| !plain.is_empty());
+        Ok(Self { plain, in_text: in_text.ok_or("the name of a key, such as `tax_id`")? })
     }
 }
 

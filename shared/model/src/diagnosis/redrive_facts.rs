@@ -1,0 +1,18 @@
+//! What a letter's framework says about sending it again.
+
+use jiff::Timestamp;
+
+use super::unwrap::{Configured, unwrap};
+use crate::{Letter, QueueName};
+
+/// When the letter's Celery task expires. After that a worker drops it without running it.
+pub fn expires_at(letter: &Letter) -> Option<Timestamp> {
+    unwrap(letter, Configured::default()).found.expires_at
+}
+
+/// The queue that NServiceBus or Rebus took the letter from, of which SQS has no record.
+///
+/// Whoever sent the letter wrote this, so offer it to a person and never send there unasked.
+pub fn failed_queue(letter: &Letter) -> Option<QueueName> {
+    unwrap(letter, Configured::default()).found.failed_queue
+}
