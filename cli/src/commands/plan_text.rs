@@ -17,6 +17,7 @@ pub fn json(plan: &Plan, request: &Request) -> Value {
         "in_queue": plan.in_queue,
         "cause_seen": plan.cause_seen,
         "cause_inferred": plan.cause_inferred,
+        "expired_tasks": plan.expired_tasks,
         "had_left": plan.had_left,
         "out_of_reach": plan.out_of_reach,
         "skipped": plan.skipped,
@@ -48,6 +49,12 @@ pub fn describe(plan: &Plan, request: &Request) -> String {
             .push(format!("  {in_queue} will be deleted from the queue. The archive keeps those."));
         lines.extend(causes(plan));
         lines.extend(left_out(plan));
+    }
+    if plan.expired_tasks > 0 {
+        lines.push(format!(
+            "Warning: {} expired. A Celery worker drops such a task without running it; remove its `expires` header, and send it with --file.",
+            human::count(plan.expired_tasks, "task")
+        ));
     }
     lines.extend(plan.losses.iter().map(|loss| format!("Warning: {loss}.")));
     lines.join("\n")

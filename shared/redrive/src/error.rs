@@ -29,6 +29,10 @@ pub enum RedriveError {
     EditedId(String),
     #[error("SQS did not record a source queue for {letter}; choose one with --to")]
     NoSourceQueue { letter: String },
+    #[error(
+        "SQS did not record a source queue for {letter}, which says that it failed in `{named}`; if that is right, pass --to {named}"
+    )]
+    OnlyNamedSource { letter: String, named: QueueName },
     #[error("the source queue of {letter} cannot be used, so choose one with --to: {error}")]
     UnusableSourceQueue { letter: String, error: AwsError },
     #[error("the destination is the dead-letter queue itself; choose another with --to")]

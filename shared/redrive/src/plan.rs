@@ -26,6 +26,8 @@ pub struct Plan {
     pub cause_seen: u64,
     /// Chosen letters that are in their incident by inference.
     pub cause_inferred: u64,
+    /// Chosen tasks that are past their own expiry, and which a worker will drop.
+    pub expired_tasks: u64,
     /// Chosen letters that had left the queue, so that someone may have redriven them already.
     pub had_left: u64,
     /// Letters in the queue that SQS did not hand over.
@@ -74,6 +76,7 @@ impl Plan {
             in_queue: 0,
             cause_seen: 0,
             cause_inferred: 0,
+            expired_tasks: 0,
             had_left: 0,
             out_of_reach: 0,
             reaches_more: false,

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use dlo_model::{
-    LetterKey, Record,
+    LetterKey, Record, diagnosis,
     ledger::{CauseSource, IndexEntry, Status},
 };
 use dlo_queue::Queues;
@@ -144,6 +144,8 @@ impl<'a> Planner<'a> {
         if let Some(options) = self.request.redrive() {
             let destination = self.plan.routes.add(record, options, self.queues).await?;
             *self.plan.destinations.entry(destination).or_default() += 1;
+            let expires_at = diagnosis::expires_at(&record.letter());
+            self.plan.expired_tasks += u64::from(expires_at.is_some_and(|at| at <= self.plan.made_at));
         }
         self.choose(entry, chosen_as);
         Ok(())

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use dlo_model::{QueueArn, QueueRef, Record};
+use dlo_model::{QueueArn, QueueRef, Record, diagnosis};
 use dlo_queue::Queues;
 
 use crate::{Canary, Destination, RedriveError, RedriveOptions, check};
@@ -28,8 +28,13 @@ impl Routes {
         queues: &Queues,
     ) -> Result<QueueArn, RedriveError> {
         let letter = || format!("letter {} of incident {}", record.message_id, record.incident_id);
-        let arn = address(record, options)
-            .ok_or_else(|| RedriveError::NoSourceQueue { letter: letter() })?;
+        let Some(arn) = address(record, options) else {
+            // Whoever sent the letter wrote that name, so it is offered and never used.
+            return Err(match diagnosis::failed_queue(&record.letter()) {
+                Some(named) => RedriveError::OnlyNamedSource { letter: letter(), named },
+                None => RedriveError::NoSourceQueue { letter: letter() },
+            });
+        };
         if arn.as_str() == record.queue_arn {
             return Err(RedriveError::DestinationIsOrigin);
         }

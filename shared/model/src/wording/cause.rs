@@ -132,8 +132,9 @@ impl IncidentView<'_> {
             return Some(links::log(queue, group, self.evidence.first_received_at.unwrap_or(example.sent_at)));
         }
         // A job's id comes out of the letter, so it is masked even inside a link.
-        let id: Safe = self.renderer.name(if self.may_quote() { example.logged_id() } else { &example.message_id });
-        Some(links::log_search(queue, group, id.as_str(), example.sent_at))
+        let job_id = example.request_id.iter().filter(|_| self.may_quote());
+        let ids: Vec<Safe> = job_id.chain([&example.message_id]).map(|id| self.renderer.name(id)).collect();
+        Some(links::log_search(queue, group, &ids, example.sent_at))
     }
 
     pub(super) fn quote(&self, error: &str) -> Block {

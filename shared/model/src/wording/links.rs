@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::QueueArn;
+use crate::{QueueArn, Safe};
 
 const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 /// What could end a link early in Markdown, Slack's markup or Jira's.
@@ -58,9 +58,10 @@ pub fn log(queue: &QueueArn, group: &str, since: Timestamp) -> Link {
     log_events(queue, group, &format!("?start={}", since.as_millisecond()))
 }
 
-/// Those that hold `id`.
-pub fn log_search(queue: &QueueArn, group: &str, id: &str, since: Timestamp) -> Link {
-    let query = format!("?filterPattern={}&start={}", encode(&log_term(id)), since.as_millisecond());
+/// Those that hold any of `ids`.
+pub fn log_search(queue: &QueueArn, group: &str, ids: &[Safe], since: Timestamp) -> Link {
+    let terms: Vec<_> = ids.iter().map(|id| format!("?{}", log_term(id.as_str()))).collect();
+    let query = format!("?filterPattern={}&start={}", encode(&terms.join(" ")), since.as_millisecond());
     log_events(queue, group, &query)
 }
 

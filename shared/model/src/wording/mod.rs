@@ -18,6 +18,7 @@ mod overview;
 mod phrases;
 mod renderer;
 mod safe;
+mod subject;
 mod ticket;
 mod title;
 

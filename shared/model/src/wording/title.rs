@@ -2,16 +2,15 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{IncidentView, Renderer};
+use super::{IncidentView, Renderer, subject::{short_error, short_kind, short_target}};
 use crate::{
     IncidentId, Safe,
-    diagnosis::{Form, headline},
+    diagnosis::Form,
     ledger::{Incident, IncidentBasis, Ledger, Split},
     wording::safe::safe,
 };
 
-const KIND_MAX_CHARS: usize = 60;
-const CAUSE_MAX_CHARS: usize = 100;
+const NAME_MAX_CHARS: usize = 60;
 const KEYS_NAMED: usize = 3;
 
 impl Renderer<'_> {
@@ -69,7 +68,7 @@ impl IncidentView<'_> {
             _ if self.incident.basis.is_outside_limit() => {}
             (Some(source), _) => return safe!("{}", source.name()),
             (None, Some(target)) if self.may_quote() => {
-                return self.renderer.masker.line(target, KIND_MAX_CHARS);
+                return short_target(self.renderer.masker, target);
             }
             _ => {}
         }
@@ -78,8 +77,8 @@ impl IncidentView<'_> {
 
     fn split(&self, Split { path, value }: &Split) -> Safe {
         let masker = self.renderer.masker;
-        let name = masker.line(path, KIND_MAX_CHARS);
-        match masker.value(path, &value.as_str().into(), KIND_MAX_CHARS) {
+        let name = masker.line(path, NAME_MAX_CHARS);
+        match masker.value(path, &value.as_str().into(), NAME_MAX_CHARS) {
             Some(value) => safe!(", where {} is {}", name, value),
             None => safe!(", for one {}", name),
         }
@@ -113,7 +112,7 @@ impl IncidentView<'_> {
 
     fn failure_of_shape(&self, subject: &Safe) -> Safe {
         if let Some(error) = self.researched_error().or(self.error()) {
-            return safe!("{} fails with {}", subject, self.headline(error));
+            return safe!("{} fails with {}", subject, short_error(self.renderer.masker, error));
         }
         let difference = self.telling_difference().map(|phrase| safe!(", and {}", phrase));
         let was_looked_for = self.description.no_cause.is_some();
@@ -124,21 +123,11 @@ impl IncidentView<'_> {
     /// The error's first words, or only its type if the rest may not be shown.
     fn cause(&self) -> Safe {
         let class = self.description.logged.as_ref().and_then(|logged| logged.class.as_deref());
-        self.error().or(class).map_or("an error of no type".into(), |error| self.headline(error))
-    }
-
-    fn headline(&self, error: &str) -> Safe {
-        let masker = self.renderer.masker;
-        // Masked before it is reworded, which could part a secret from the name that marks it.
-        masker.line(&headline(masker.block(error, usize::MAX).as_str()), CAUSE_MAX_CHARS)
+        self.error().or(class).map_or("an error of no type".into(), |error| short_error(self.renderer.masker, error))
     }
 
     fn kind(&self) -> Option<Safe> {
-        let masker = self.renderer.masker;
-        // `com.acme.OrderPlaced` is known by its class, and `order.placed` by all of it.
-        let kind = masker.line(self.description.kind.as_ref()?, usize::MAX);
-        let class = kind.as_str().rsplit(['.', '\\']).next().filter(|it| it.starts_with(char::is_uppercase));
-        Some(masker.line(class.filter(|it| it.len() > 3).unwrap_or(kind.as_str()), KIND_MAX_CHARS))
+        Some(short_kind(self.renderer.masker, self.description.kind.as_ref()?))
     }
 
     fn subject(&self) -> Safe {
@@ -158,7 +147,7 @@ impl IncidentView<'_> {
         if keys.is_empty() {
             return "a message".into();
         }
-        safe!("a message with {}", self.renderer.masker.line(&keys.join(", "), KIND_MAX_CHARS))
+        safe!("a message with {}", self.renderer.masker.line(&keys.join(", "), NAME_MAX_CHARS))
     }
 }
 

@@ -54,12 +54,6 @@ pub struct Example {
     pub sent_at: Timestamp,
 }
 
-impl Example {
-    pub fn logged_id(&self) -> &str {
-        self.request_id.as_deref().unwrap_or(&self.message_id)
-    }
-}
-
 impl Evidence {
     pub(crate) fn begin(first: &Letter, diagnosis: &Diagnosis) -> Self {
         Self {
