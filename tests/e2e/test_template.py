@@ -26,6 +26,8 @@ NOT_IN_THE_TEMPLATE = {
 }
 # Read while any function starts, or publishes a metric.
 READ_BY_ALL = {"DLO_SETTINGS", "DLO_STACK"}
+# `dlo` reads it from each function's configuration, before it migrates a ledger.
+READ_BY_DLO = {"LEDGER_VERSION"}
 # With no list of queues, these two look at every ledger in the bucket.
 LEFT_UNSET = {function: {"DLO_QUEUES", "DLO_WATCH_TAGGED"} for function in ["Ticket", "Chat"]}
 FOLDERS = ("index", "catalog", "titles", "evidence")
@@ -101,7 +103,7 @@ def test_each_function_is_given_what_it_reads_and_nothing_else(function):
     read = read_by(own, shared_readers()) | READ_BY_ALL
     bundled = named_in("shared/*/src/**/bundle.rs") - READ_BY_ALL
     left_out = bundled | NOT_IN_THE_TEMPLATE | LEFT_UNSET.get(function, set())
-    assert variables(function) == read - left_out
+    assert variables(function) == (read - left_out) | READ_BY_DLO
 
 
 def test_every_variable_that_shared_code_reads_is_given_to_some_function():
