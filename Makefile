@@ -18,7 +18,7 @@ export SAM_CLI_TELEMETRY := 0
 export AWS_EC2_METADATA_DISABLED := true
 export PYTHONPATH := $(CURDIR)/tests
 
-.PHONY: demo playground test lint package dist simulate bench fuzz tools build release released record-release clean
+.PHONY: demo playground test lint package dist simulate bench fuzz tools build release released record-release record-logs clean
 
 demo: tools build
 	@$(BIN)/python -m demo
@@ -60,7 +60,7 @@ endif
 # Needs a nightly toolchain, and `cargo install --locked cargo-fuzz`.
 FUZZ_SECONDS ?= 60
 fuzz:
-	for target in letter alarm; do \
+	for target in letter alarm log; do \
 	  mkdir -p tests/fuzz/corpus/$$target; \
 	  cargo +nightly fuzz run --fuzz-dir tests/fuzz --sanitizer none $$target tests/fuzz/corpus/$$target tests/fuzz/seeds/$$target -- \
 	    -dict=tests/fuzz/words.dict -len_control=0 -max_total_time=$(FUZZ_SECONDS) -timeout=5 || exit 1; \
@@ -93,6 +93,11 @@ $(RELEASED)/dlo: tools/build_released.py
 record-release: tools build
 	python3 tools/build_released.py $(RELEASED) dlo archive-to-s3 open-ticket alarm-to-chat
 	$(BIN)/python -m harness.released
+
+# Rewrites tests/logs. Needs Node, a JDK and Debian's apt. Then review the snapshot of their errors.
+record-logs: | $(UV)
+	sh tests/logs/record/install.sh $(UV) $(TOOLS)/consumers
+	cd tests/logs && $(TOOLS)/consumers/python/bin/python -m record $(TOOLS)/consumers $(ONLY)
 
 tools: $(SAM) $(MINISTACK) $(SPECS)
 

@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+from .modelled_containers import containers
+from .modelled_functions import functions
 from .recorded import recipes
 from .recording import record
 
@@ -14,3 +16,6 @@ for style, start in recipes(Path(tools).resolve()):
             record(style, consumer)
         finally:
             consumer.output.stop()
+for style, model in [*functions(), *containers()]:
+    if not only or style.name in only:
+        record(style, model)

@@ -20,7 +20,9 @@ START_SECONDS = 60
 
 def sqs_event(batch: list[Message]) -> str:
     common = {"receiptHandle": "AQEB", "attributes": {}, "eventSource": "aws:sqs"}
-    return json.dumps({"Records": [{"messageId": it.id, "body": it.body, **common} for it in batch]})
+    return json.dumps(
+        {"Records": [{"messageId": it.id, "body": it.body, **common} for it in batch]}
+    )
 
 
 class RuntimeApi(ThreadingHTTPServer):

@@ -22,7 +22,7 @@ fn found(letter: &Letter, events: &[LogEvent], reading: &Reading) -> Vec<(&'stat
     match letter.expect.tie.as_str() {
         "time" => {
             let began_then = reading.failed_invocations.iter().filter(|invocation| {
-                let started_at = invocation.started_at.unwrap().as_millisecond();
+                let started_at = invocation.started_at.expect("the whole stream").as_millisecond();
                 (started_at - letter.first_received_at).rem_euclid(30_000) < 100
             });
             began_then.map(|invocation| ("own", invocation.error.text.clone())).collect()

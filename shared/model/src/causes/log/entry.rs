@@ -35,7 +35,7 @@ impl Entry {
         let mut text = cut(&event.text, MAX_EVENT_BYTES).to_owned();
         let mut fields = json_object(&text);
         if let Some(line) = fields.as_ref().and_then(routed_line) {
-            text = line.to_owned();
+            line.clone_into(&mut text);
             fields = json_object(&text);
         }
         // Lambda's runtimes keep a trace in one event with `\r`, and indent it with `\u{a0}`.
@@ -77,7 +77,7 @@ pub fn string_at<'a>(fields: &'a Fields, keys: &[&str]) -> Option<&'a str> {
     keys.iter().find_map(|key| fields.get(*key)?.as_str())
 }
 
-/// The consumer's own line, inside what FireLens, Fluent Bit or Docker wrapped around it.
+/// The consumer's own line, inside what a router such as Fluent Bit wrapped around it.
 fn routed_line(fields: &Fields) -> Option<&str> {
     string_at(fields, &["log"]).filter(|_| string_at(fields, LEVEL_KEYS).is_none())
 }

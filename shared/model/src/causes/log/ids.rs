@@ -18,9 +18,14 @@ struct Mention<'a> {
 ///
 /// Another message's id is a UUID that stands where a wanted id stands in some other line. That
 /// keeps out the ids of requests, traces, orders and the messages that the consumer sends.
-pub fn message_ids(entries: &[Entry], wanted: &HashSet<&str>) -> Vec<Vec<String>> {
+pub fn message_ids(
+    entries: &[Entry],
+    wanted: &HashSet<&str>,
+    request_ids: &HashSet<&str>,
+) -> Vec<Vec<String>> {
     let shortest = wanted.iter().map(|id| id.len()).fold(UUID_BYTES, usize::min).max(1);
-    let mentions: Vec<_> = entries.iter().map(|entry| mentions(entry, wanted, shortest)).collect();
+    let mentions: Vec<_> =
+        entries.iter().map(|entry| mentions(entry, wanted, request_ids, shortest)).collect();
     let with_forms = || {
         entries.iter().zip(&mentions).flat_map(|(entry, mentions)| {
             let first_word = first_word(entry.message());
@@ -51,14 +56,19 @@ pub fn message_ids(entries: &[Entry], wanted: &HashSet<&str>) -> Vec<Vec<String>
     entries.iter().zip(&mentions).map(ids_in).collect()
 }
 
-fn mentions<'a>(entry: &'a Entry, wanted: &HashSet<&str>, shortest: usize) -> Vec<Mention<'a>> {
+fn mentions<'a>(
+    entry: &'a Entry,
+    wanted: &HashSet<&str>,
+    request_ids: &HashSet<&str>,
+    shortest: usize,
+) -> Vec<Mention<'a>> {
     let mut mentions = Vec::new();
     let mut label = "";
     for token in tokens(&entry.text) {
         if token.len() >= shortest && wanted.contains(token) {
             mentions.push(Mention { id: token, label });
         } else if is_uuid(token) {
-            if entry.prefix.request_id.as_deref() != Some(token) {
+            if !request_ids.contains(token) {
                 mentions.push(Mention { id: token, label });
             }
         } else if token.bytes().all(|byte| !byte.is_ascii_digit()) {
@@ -81,7 +91,7 @@ fn tokens(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The first word that is the same for every message, which tells one kind of line from another.
-pub fn first_word(message: &str) -> &str {
+fn first_word(message: &str) -> &str {
     let mut tokens = tokens(cut(message, 200));
     tokens.find(|token| token.bytes().all(|byte| byte.is_ascii_alphabetic())).unwrap_or_default()
 }
@@ -91,7 +101,7 @@ fn is_message_label(label: &str) -> bool {
     MESSAGE_LABELS.contains(&label.as_str())
 }
 
-pub fn is_uuid(token: &str) -> bool {
+fn is_uuid(token: &str) -> bool {
     token.len() == UUID_BYTES
         && token.bytes().enumerate().all(|(index, byte)| match index {
             8 | 13 | 18 | 23 => byte == b'-',

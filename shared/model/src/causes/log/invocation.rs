@@ -3,11 +3,13 @@
 use jiff::Timestamp;
 
 use super::{
-    cause::{Scope, are_alike},
+    author::Author,
+    cause::{Scope, are_alike, cut},
     platform::Crash,
     prefix::Level,
     reading::{Attempt, FailedInvocation, Outcome},
-    statement::{Author, News, Report, Statement},
+    report::Report,
+    statement::{News, Statement},
     tracker::Tracker,
     tries::{Blame, Link, Span, Try},
 };
@@ -62,6 +64,12 @@ impl Invocation {
         if !self.is_seen_from_start {
             tries.iter_mut().for_each(Try::forget_error_by_position);
         }
+        if let (Some((_, report)), [_, .., last]) = (thrown, tries.as_mut_slice()) {
+            // The last message may have gone on from a remark to throw, or may have failed with it.
+            last.blame.take_if(|blame| {
+                is_a_remark(blame) && !are_alike(&blame.error, &report.cause.error)
+            });
+        }
         let failure = self.failure(&tries, in_hand);
         let failed = failure.as_ref().map(|failure| FailedInvocation {
             started_at: self.started_at,
@@ -115,7 +123,13 @@ impl Invocation {
         let fault = match (report.cause.scope, statement.ids.as_slice()) {
             (Scope::EveryRecord, _) => Fault::EveryMessage,
             (Scope::OneRecord, []) => {
-                let culprit = rethrown_by(tries, &error).or(in_hand);
+                // A handler that has caught one message's error may throw for it at the very end.
+
+                let is_clear =
+                    |&index: &usize| !tries[..index].iter().any(|attempt| attempt.has_failed);
+                let culprit = rethrown_by(tries, &error)
+                    .or_else(|| self.wrapped_by(tries, index, &error))
+                    .or(in_hand.filter(is_clear));
                 culprit.map_or(Fault::Unknown, Fault::Message)
             }
             (Scope::OneRecord, [id]) => {
@@ -124,28 +138,50 @@ impl Invocation {
             }
             _ => Fault::Unknown,
         };
+        // What the handler logged can hold the chain of causes, which some runtimes leave out.
+        let logged = match fault {
+            Fault::Message(culprit) => tries[culprit].blame.as_ref().filter(|it| is_in_full(it)),
+            _ => None,
+        };
+        let error = logged.map_or(error, |logged| logged.error.clone());
         Some(Failure { at: statement.at, error, fault })
+    }
+
+    /// The last try, if the chain that was logged for it holds what was thrown at `index`.
+    fn wrapped_by(&self, tries: &[Try], index: usize, thrown: &LoggedError) -> Option<usize> {
+        let logged = self.statements[..index].iter().rev().find_map(|it| match &it.news {
+            News::Error(report) => Some(report),
+            _ => None,
+        })?;
+        let is_its_own = tries.last()?.blame.as_ref()?.error == logged.cause.error;
+        // The thrown text has lost its line breaks, so only its beginning can be compared.
+        (is_its_own && logged.text.contains(cut(&thrown.text, 40))).then(|| tries.len() - 1)
     }
 }
 
 /// The first try for which the handler logged this error before throwing it.
 fn rethrown_by(tries: &[Try], thrown: &LoggedError) -> Option<usize> {
     let logged_it = |blame: &Blame| blame.role == Role::Own && are_alike(&blame.error, thrown);
-    let is_a_remark = |blame: &Blame| blame.link == Link::Position && blame.error.class.is_none();
+
     let found = tries.iter().position(|attempt| attempt.blame.as_ref().is_some_and(logged_it));
     // A lone message that logged some remark as an error has still thrown what the runtime says.
     let lone = matches!(tries, [only] if only.blame.as_ref().is_some_and(is_a_remark));
     found.or(lone.then_some(0))
 }
 
+/// An error with neither a type nor an id, which the handler may have carried on from.
+fn is_a_remark(blame: &Blame) -> bool {
+    blame.link == Link::Position && blame.error.class.is_none()
+}
+
+fn is_in_full(blame: &Blame) -> bool {
+    blame.role == Role::Own && blame.error.class.is_some() && blame.level == Level::Error
+}
+
 impl Failure {
     fn outcome(&self, index: usize, logged: Option<Blame>) -> Outcome {
         let is_culprit = matches!(self.fault, Fault::Message(culprit) if culprit == index);
-        // What the handler logged can hold the chain of causes, which some runtimes leave out.
-        let stands = |logged: &Blame| {
-            let says_more = logged.error.class.is_some() && logged.level == Level::Error;
-            logged.role == Role::Own && (says_more || !is_culprit)
-        };
+        let stands = |logged: &Blame| logged.role == Role::Own && !is_culprit;
         let role = match (self.fault, logged.filter(stands)) {
             (Fault::Limit, _) | (Fault::EveryMessage, None) => Role::Own,
             (_, Some(logged)) => return Outcome::Failed(Role::Own, logged.error),

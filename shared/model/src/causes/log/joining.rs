@@ -41,6 +41,8 @@ struct OpenTrace {
     last_line_at: Timestamp,
     /// Another thread was also about to write a trace.
     is_contested: bool,
+    /// The entry whose trace was still open when this one began.
+    rival: Option<usize>,
 }
 
 #[derive(Default)]
@@ -112,6 +114,9 @@ impl Joiner {
         let is_stray = line.text.starts_with("Caused by: ") || line.text.starts_with("\tat ");
         if open.is_contested || (is_stray && open.stage == Stage::AwaitingTrace) {
             self.entries[index].is_tangled = true;
+            if let Some(rival) = open.rival.filter(|_| is_stray) {
+                self.entries[rival].is_tangled = true;
+            }
         }
         open.stage = stage;
         open.last_line_at = line.at;
@@ -139,8 +144,10 @@ impl Joiner {
                     entry.has_prefix() && earlier.prefix.thread != entry.prefix.thread;
                 is_close && is_unfinished && is_other_thread
             });
+            let rival = earlier.map(|(open, _)| open.index);
             let stage = stage_of(entry.message());
-            self.open = Some(OpenTrace { index, stage, last_line_at: entry.at, is_contested });
+            self.open =
+                Some(OpenTrace { index, stage, last_line_at: entry.at, is_contested, rival });
         } else if earlier.is_some_and(|(open, earlier)| {
             open.stage == Stage::AwaitingTrace && earlier.prefix.thread == entry.prefix.thread
         }) {

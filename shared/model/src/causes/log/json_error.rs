@@ -24,7 +24,11 @@ const NO_TYPE: &[&str] = &["errorString", "wrapError", "wrapErrors", "joinError"
 
 /// The error in the fields of a log entry. The JSON parser has already limited their depth.
 pub fn in_entry(fields: &Fields) -> Option<Cause> {
-    described(fields, &["errorType", "error.type"], &["errorMessage", "error.message"])
+    let type_keys = ["errorType", "error_type", "error.type"];
+    let message_keys = ["errorMessage", "error_message", "error.message", "error", "message"];
+    // With no type beside them, the last two are a logger's words and may be only a lead-in.
+    let is_typed = string_at(fields, &type_keys).is_some();
+    described(fields, &type_keys, if is_typed { &message_keys } else { &message_keys[..3] })
 }
 
 /// Inside an entry, `name` and `message` are the error's. At the top they are the logger's.
@@ -35,6 +39,9 @@ fn in_error(fields: &Fields) -> Option<Cause> {
 fn described(fields: &Fields, type_keys: &[&str], message_keys: &[&str]) -> Option<Cause> {
     let own = string_at(fields, message_keys).map(|message| {
         let class = string_at(fields, type_keys).filter(|class| !NO_TYPE.contains(class));
+        // Ruby's runtime writes `Function<KeyError>`.
+        let class =
+            class.map(|it| it.strip_prefix("Function<").map_or(it, |it| it.trim_end_matches('>')));
         let lines: Vec<&str> = message.lines().collect();
         let whole =
             trace::with_more_lines(lines.first().unwrap_or(&""), lines.get(1..).unwrap_or(&[]));

@@ -3,19 +3,24 @@
 //! Events are joined into entries (`joining`), each entry is reduced to what it says
 //! (`statement`), and those are followed message by message (`tracker`, `invocation`).
 
+mod aggregate;
+mod author;
 mod cause;
 mod entry;
 mod ids;
 mod invocation;
+mod invocations;
 mod joining;
 mod json_error;
 mod phrases;
 mod platform;
 mod prefix;
 mod reading;
+mod report;
 mod statement;
 mod stream;
 mod terms;
+mod thread;
 mod trace;
 mod tracker;
 mod tries;

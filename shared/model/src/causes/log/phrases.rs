@@ -1,17 +1,27 @@
 //! The words in which people log that a message failed or is done.
 
-use super::cause::cut;
+use super::cause::{Pattern, cut, pattern};
 
 const FAILURE_WORDS: &str = "error exception fail failed failing failure failures unsuccessfully \
     r-fault cannot unable couldn't";
 const SUCCESS_WORDS: &str = "processed done completed complete finished succeeded success \
-    successfully ok deleted handled acknowledged acked";
+    successfully ok deleted handled acknowledged acked skipped skipping ignored";
 /// These say that a message failed, and nothing about why.
-const FILLER_WORDS: &str = "a adding an and as at attempt batch be been by completed could during \
+const FILLER_WORDS: &str = "a adding an and as at attempt batch be been by could during \
     ended for from handle handler handling has id in it item job later mark marking message \
     messageid messages msg ms not occurred of on process processing processor queue raised record \
     records report reported reporting retried retry retrying returning sqs task the this to \
     unexpected unhandled unknown was when while will with";
+
+/// A word this long is an id.
+const ID_BYTES: usize = 32;
+
+static DETAILS: Pattern = Pattern::new(|| {
+    pattern(concat!(
+        r"^(?:.*? (?:error|err|reason)=|",
+        r"(?:[ ,.;:'\])-]|\[[A-Za-z:]+\]:|[A-Za-z_]+=[^ ]*|(?:from|in|on|after) [^:]*: )*)",
+    ))
+});
 
 /// How a message begins, up to its first value or payload. Only these words are the logger's own.
 pub fn opening(message: &str) -> &str {
@@ -34,6 +44,15 @@ pub fn tells_of_success(message: &str) -> bool {
     words(opening(message)).any(|word| is_in(SUCCESS_WORDS, word))
 }
 
+/// Whether `text` has only words that could be said of any message, such as `Processed.`
+pub fn is_generic(text: &str) -> bool {
+    let mut words = cut(text, 200).split(|letter: char| !letter.is_alphabetic());
+    words.all(|word| {
+        word.is_empty()
+            || [FILLER_WORDS, FAILURE_WORDS, SUCCESS_WORDS].iter().any(|list| is_in(list, word))
+    })
+}
+
 /// The reason in a line such as `failed for <id>: card declined`. Nothing, if it gives none.
 pub fn reason(line: &str, ids: &[String]) -> Option<String> {
     let line = line.trim();
@@ -42,22 +61,22 @@ pub fn reason(line: &str, ids: &[String]) -> Option<String> {
         return substantial(without_lead_in(line));
     };
     let (before, after) = (&line[..start], &line[start + length..]);
-    let labelled = [": ", " - ", "error=", "err=", "reason="]
-        .iter()
-        .filter_map(|mark| Some(after.find(mark)? + mark.len()))
-        .min();
-    let after = labelled.map_or(after, |start| &after[start..]);
-    let after = after.trim_start_matches([' ', ',', '.', ';', ']', ')', '\'']);
+    let after = without_lead_in(without_details(after));
     let after = after.trim_end_matches(", adding it to batch item failures");
     let is_list = ids.iter().any(|id| after.starts_with(id.as_str()));
     let after = substantial(after).filter(|_| !is_list);
     after.or_else(|| substantial(without_label(without_lead_in(before))))
 }
 
+/// Drops what follows an id and comes before the reason, such as `[OrderJob] attempt=2 error=`.
+fn without_details(after_id: &str) -> &str {
+    &after_id[DETAILS.find(after_id).map_or(0, |details| details.end())..]
+}
+
 /// Drops `Processor failed: ` and the like, but not `payment failed: `.
 fn without_lead_in(line: &str) -> &str {
     match line.split_once(": ") {
-        Some((lead_in, rest)) if !has_substance(lead_in) => rest,
+        Some((lead_in, rest)) if is_generic(lead_in) => rest,
         _ => line,
     }
 }
@@ -67,7 +86,7 @@ fn without_label(mut text: &str) -> &str {
     loop {
         text = text.trim_end_matches([' ', '=', ':', ',', '(', '[', '\'', '"', '{']);
         match text.rsplit_once(' ') {
-            Some((rest, last)) if !has_substance(last) && !tells_of_failure(last) => text = rest,
+            Some((rest, last)) if is_generic(last) && !tells_of_failure(last) => text = rest,
             _ => return text,
         }
     }
@@ -76,16 +95,17 @@ fn without_label(mut text: &str) -> &str {
 fn substantial(text: &str) -> Option<String> {
     let unquoted = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     let text = unquoted.filter(|inner| !inner.contains('"')).unwrap_or(text);
-    has_substance(text).then(|| text.to_owned())
+    (!is_generic(text)).then(|| text.to_owned())
 }
 
-fn has_substance(text: &str) -> bool {
-    let mut words = text.split(|letter: char| !letter.is_alphabetic());
-    words.any(|word| !word.is_empty() && !is_in(FILLER_WORDS, word) && !is_in(FAILURE_WORDS, word))
-}
-
+/// Those before an id, and after it for as long as they are not about the payload.
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split_whitespace().map(|word| word.trim_matches(['.', ',', '!', ';']))
+    let mut is_after_id = false;
+    let words = text.split_whitespace().map(|word| word.trim_matches(['.', ',', '!', ';']));
+    words.take_while(move |word| {
+        is_after_id |= word.len() >= ID_BYTES;
+        !is_after_id || word.len() >= ID_BYTES || is_generic(word)
+    })
 }
 
 fn is_in(list: &str, word: &str) -> bool {

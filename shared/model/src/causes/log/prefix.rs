@@ -1,6 +1,9 @@
 //! What a logger writes before the message: time, level, thread and its own name.
 
-use super::cause::{EXCEPTION_NAME, Pattern, cut, pattern};
+use super::{
+    cause::{EXCEPTION_NAME, Pattern, cut, pattern},
+    phrases,
+};
 
 /// A level further into the line than this is part of the message.
 const MAX_PREFIX_BYTES: usize = 400;
@@ -70,6 +73,9 @@ static LOGGER: Pattern = Pattern::new(|| {
     )
 });
 
+/// A logger's name can be one plain word, but so can the beginning of a message.
+static PLAIN_LOGGER: Pattern = Pattern::new(|| pattern(r"^ *[a-z_]+: "));
+
 static EXCEPTION: Pattern = Pattern::new(|| pattern(&format!(r"^[ \t]*{EXCEPTION_NAME}[: ]")));
 static THREAD: Pattern = Pattern::new(|| {
     pattern(r"\[[^\]\n]*\]|TID-[0-9a-z]+|(?:Thread|ThreadPoolExecutor|Process)-[0-9_]+")
@@ -93,6 +99,12 @@ impl Prefix {
         let rest = &line[prefix.length..];
         if let Some(logger) = LOGGER.find(rest).filter(|_| !EXCEPTION.is_match(rest)) {
             prefix.length += logger.end();
+        } else if let Some(logger) = PLAIN_LOGGER.find(rest) {
+            // Lambda's own formats, which have tabs, name no logger.
+            let may_name_one = after_time > 0 && !line[..prefix.length].contains('\t');
+            if may_name_one && !phrases::tells_of_failure(logger.as_str()) {
+                prefix.length += logger.end();
+            }
         }
         let fields = &line[after_time..prefix.length];
         let tags = THREAD.find_iter(fields).map(|tag| tag.as_str());
@@ -111,7 +123,10 @@ impl Prefix {
             }
         }
         let Some(found) = LEVEL.captures(rest) else { return };
-        if self.length > 0 || found[1].is_empty() || rest.starts_with('[') {
+        // One word may be the logger's name, but two are the beginning of a sentence.
+        let words = found[1].split_whitespace().filter(|it| it.chars().all(char::is_lowercase));
+        let has_fields = self.length > 0 || rest.starts_with('[');
+        if found[1].is_empty() || (has_fields && words.count() < 2) {
             self.level = Level::named(&found[2]);
             self.thread.extend(found.get(3).map(|process| process.as_str()));
             self.length += found[0].len();

@@ -29,11 +29,23 @@ static HEAD: Pattern = Pattern::new(|| {
 /// `Type: message`, `Type('message')` or `Type (message)`, anywhere in a line.
 static NAMED: Pattern = Pattern::new(|| {
     pattern(&format!(
-        r"(?:^|[ \t(])({EXCEPTION_NAME})(?: \[[A-Za-z0-9_]+\]| \([0-9A-Fx]+\)|\(code: [0-9]+\))?(: |:$|$| ?\()"
+        r"(?:^|[ \t(])({EXCEPTION_NAME})(?: \[[A-Za-z0-9_]+\]| \([0-9A-Fx]+\))?(: |:$|$| ?\()"
     ))
 });
 static CAUSED_BY: Pattern =
-    Pattern::new(|| pattern(r"^(?:Caused by: |[ \t]+(?:\[cause\]|cause): |Next )|^.*---> "));
+    Pattern::new(|| pattern(r"^(?:Caused by: |[ \t]+\[?(?:cause|error|err)\]?: )|^.*---> "));
+/// Rails, Ruby itself and PHP's Monolog each put the type inside a sentence.
+static FRAMED: [Pattern; 3] = [
+    Pattern::new(|| pattern(r"[0-9]ms: (?<class>[A-Z][A-Za-z0-9:]*) \((?<message>.*)\):?$")),
+    Pattern::new(|| {
+        pattern(
+            r"^[^ ]+\.rb:[0-9]+:in [`'][^']*': (?<message>.*) \((?<class>[A-Z][A-Za-z0-9:]*)\)$",
+        )
+    }),
+    Pattern::new(|| {
+        pattern(r"\[object\] \((?<class>[A-Za-z0-9_\\]+)\(code: [^)]*\): (?<message>.*) at /")
+    }),
+];
 
 pub fn is_frame(line: &str) -> bool {
     FRAME.is_match(line)
@@ -52,7 +64,7 @@ pub fn root_cause(text: &str) -> Option<Cause> {
         return Some(python_batch(&lines));
     }
     let error = python_roots(&lines).into_iter().next().or_else(|| last_cause(&lines));
-    error.or_else(|| first_exception(&lines)).map(Cause::of_one)
+    error.or_else(|| last_framed(&lines)).or_else(|| first_exception(&lines)).map(Cause::of_one)
 }
 
 /// Whether the trace was cut before it reached its cause.
@@ -99,8 +111,18 @@ pub fn links_tracebacks(line: &str) -> bool {
 fn last_cause(lines: &[&str]) -> Option<LoggedError> {
     lines.iter().enumerate().rev().find_map(|(index, line)| {
         let head = &line[CAUSED_BY.find(line)?.end()..];
-        error_at(head, &lines[index + 1..])
+        // In a printed object, `cause: undefined` is not an exception.
+        let is_a_type = !line.starts_with(' ')
+            || line.contains("---> ")
+            || head.starts_with(char::is_uppercase);
+        error_at(head, &lines[index + 1..]).filter(|_| is_a_type)
     })
+}
+
+fn last_framed(lines: &[&str]) -> Option<LoggedError> {
+    let found =
+        lines.iter().rev().find_map(|line| FRAMED.iter().find_map(|it| it.captures(line)))?;
+    Some(logged_error(Some(&found["class"].replace(r"\\", r"\")), &found["message"]))
 }
 
 /// A trace's own head is better than a mention of it in the line above.
@@ -124,7 +146,7 @@ fn first_exception(lines: &[&str]) -> Option<LoggedError> {
 
 /// An exception that is named after a lead-in, and before any payload.
 fn named_in(line: &str, below: &[&str]) -> Option<LoggedError> {
-    let payload = line.find('{').filter(|_| !line.contains("[object] (")).unwrap_or(line.len());
+    let payload = line.find('{').unwrap_or(line.len());
     let found = NAMED.captures_iter(line).find(|found| {
         let is_a_word = matches!(&found[1], "Error" | "Exception") && &found[2] != ": ";
         !is_a_word
@@ -133,8 +155,6 @@ fn named_in(line: &str, below: &[&str]) -> Option<LoggedError> {
     let mut message = &line[whole.end()..];
     if found[2].ends_with('(') {
         message = message.trim_end_matches(':').strip_suffix(')').unwrap_or(message);
-    } else if whole.as_str().contains("(code: ") {
-        message = message.rsplit_once(" at /").map_or(message, |(message, _)| message);
     }
     Some(logged_error(Some(&found[1]), &with_more_lines(message, below)))
 }

@@ -1,108 +1,80 @@
 //! Following each thread from message to message, to see which one an error is about.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use jiff::{SignedDuration, Timestamp};
 
 use super::{
     cause::{Scope, are_alike},
     prefix::Level,
-    statement::{News, Report, Statement},
+    report::Report,
+    statement::{News, Statement},
+    thread::{Step, Thread},
     tries::{Blame, Link, Span, Tries, Try},
 };
-use crate::causes::Role;
+use crate::causes::{LoggedError, Role};
 
-/// An error this long after a thread last named a message may be about anything.
-const MAX_WORK: SignedDuration = SignedDuration::from_secs(120);
-/// An error and the line that says which message failed are at most this far apart.
-const MAX_PAIR_GAP: SignedDuration = SignedDuration::from_millis(250);
-/// A message that begins this soon after the one before may be running beside it...
-const BURST: SignedDuration = SignedDuration::from_millis(2);
-/// ...unless it fails just as quickly, which shows that the work really is that fast.
-const AT_ONCE: SignedDuration = SignedDuration::from_millis(4);
-
-/// What a thread last did. The numbers are indexes of tries.
-#[derive(Clone, Copy)]
-enum Step<'a> {
-    /// The stretch may begin between an error and the line that names its message.
-    Unknown,
-    Idle,
-    Working(usize, Previous),
-    /// It said that the message failed, and has not said why.
-    Announced(usize),
-    Failed(usize),
-    /// It logged an error, and has not said for which message.
-    Unclaimed(&'a Report),
-}
-
-/// What became of the message before the one in hand.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Previous {
-    Ended,
-    NotSeenToEnd,
-    JustBegun,
-}
+/// `sync failed for <id>` is a heading if the thread logs an error this soon after it.
+const MAX_HEADING_GAP: SignedDuration = SignedDuration::from_millis(10);
 
 pub struct Tracker<'a> {
     tries: Tries,
     span: Span,
     began_at: Option<Timestamp>,
-    threads: HashMap<&'a str, (Step<'a>, Timestamp)>,
-    /// Threads that were seen to work on two messages at once. Position proves nothing in them.
-    overlapping: HashSet<&'a str>,
+    threads: HashMap<&'a str, Thread<'a>>,
 }
 
 impl<'a> Tracker<'a> {
     pub fn new(span: Span) -> Self {
-        Self {
-            tries: Tries::new(span),
-            span,
-            began_at: None,
-            threads: HashMap::new(),
-            overlapping: HashSet::new(),
-        }
+        Self { tries: Tries::new(span), span, began_at: None, threads: HashMap::new() }
     }
 
     pub fn follow(&mut self, statement: &'a Statement) {
-        let thread = statement.thread.as_str();
-        let first = if self.span == Span::Stream { Step::Unknown } else { Step::Idle };
         let began_at = *self.began_at.get_or_insert(statement.at);
-        let (step, since) = self.threads.get(thread).copied().unwrap_or((first, began_at));
-        let waited = statement.at.duration_since(since);
-        let step = match step {
-            Step::Working(..) if waited <= MAX_WORK || self.span == Span::Invocation => step,
-            _ if waited <= MAX_PAIR_GAP => step,
-            _ => Step::Idle,
-        };
-        let next = match (statement.ids.as_slice(), &statement.news) {
-            ([], News::Error(report)) => self.error_without_id(statement, report, step, waited),
+        let first = if self.span == Span::Stream { Step::Unknown } else { Step::Idle };
+        let known = self.threads.get(statement.thread.as_str()).copied();
+        let mut thread = known.unwrap_or(Thread::new(first, began_at));
+        thread.step = match (statement.ids.as_slice(), &statement.news) {
+            ([], News::Error(report)) => self.error_without_id(statement, report, &thread),
             ([], News::Failure) => return,
-            ([], _) if matches!(step, Step::Working(..) | Step::Failed(_)) => return,
+            ([], News::Progress) if matches!(thread.step, Step::Working(..) | Step::Failed(_)) => {
+                return;
+            }
             ([], _) => Step::Idle,
-            ([id], _) => self.one_message(id, statement, step, waited),
-            _ => self.several_messages(statement),
+            ([id], _) => self.one_message(id, statement, &mut thread),
+            _ => {
+                self.several_messages(statement);
+                Step::Idle
+            }
         };
-        self.threads.insert(thread, (next, statement.at));
+        thread.since = statement.at;
+        self.threads.insert(&statement.thread, thread);
     }
 
     /// The index of the try that was in hand when the handler threw, if only one can have been.
     pub fn in_hand(&self, thrown: &Report, at: Timestamp) -> Option<usize> {
-        let mut in_hand = self.threads.iter().filter_map(|(thread, (step, since))| match *step {
-            Step::Working(index, previous) => {
-                let is_sure = !self.overlapping.contains(thread)
-                    && is_alone(previous, thrown, at.duration_since(*since));
-                Some(is_sure.then_some(index))
+        let mut busy = self
+            .threads
+            .values()
+            .filter(|it| matches!(it.step, Step::Working(..) | Step::Announced(_)));
+        let (Some(only), None) = (busy.next(), busy.next()) else { return None };
+        match only.step {
+            Step::Working(_, previous)
+                if only.overlaps
+                    || !previous.is_ruled_out(thrown, at.duration_since(only.since)) =>
+            {
+                None
             }
-            Step::Announced(index) => Some(Some(index)),
-            _ => None,
-        });
-        let only = in_hand.next()?;
-        only.filter(|_| in_hand.next().is_none())
+            _ => only.last_try,
+        }
     }
 
     pub fn finish(mut self) -> Vec<Try> {
         for attempt in &mut self.tries.all {
-            if self.overlapping.contains(attempt.thread.as_str()) {
+            let Some(thread) = self.threads.get(attempt.thread.as_str()) else { continue };
+            // Where the end of each message is logged, one that has no end was still running.
+            let ran_on = thread.logs_success && thread.left_one_open;
+            if thread.overlaps || (ran_on && self.span.may_hide_threads(&attempt.thread)) {
                 attempt.forget_error_by_position();
             }
         }
@@ -112,36 +84,28 @@ impl<'a> Tracker<'a> {
     fn one_message(
         &mut self,
         id: &str,
-        statement: &'a Statement,
-        step: Step<'a>,
-        waited: SignedDuration,
+        statement: &Statement,
+        thread: &mut Thread<'a>,
     ) -> Step<'a> {
-        let known = self.tries.all.len();
+        let step = thread.step_at(statement.at);
         let index = self.tries.about(id, statement);
         let attempt = &mut self.tries.all[index];
-        let is_resumed = index < known && !attempt.has_ended && attempt.thread == statement.thread;
         let is_success = matches!(statement.news, News::Success);
-        let previous = match step {
-            Step::Working(other, previous) if other == index => previous,
-            Step::Working(..) => {
-                if (is_resumed && attempt.is_begun) || (is_success && index >= known) {
-                    self.overlapping.insert(&statement.thread);
-                }
-                if waited <= BURST { Previous::JustBegun } else { Previous::NotSeenToEnd }
-            }
-            Step::Failed(other) if other != index && is_resumed && attempt.is_begun => {
-                self.overlapping.insert(&statement.thread);
-                Previous::NotSeenToEnd
-            }
-            _ => Previous::Ended,
-        };
+        let is_resumed =
+            attempt.is_begun && !attempt.has_ended && attempt.thread == statement.thread;
+        let ends_unseen_work = is_success && !attempt.is_begun && matches!(step, Step::Working(..));
+        thread.overlaps |= thread.last_try != Some(index) && (is_resumed || ends_unseen_work);
+        thread.logs_success |= is_success;
+        let previous = thread.turn_to(index, statement.at);
+
+        let is_over = attempt.has_ended && attempt.blame.is_some();
         attempt.thread.clone_from(&statement.thread);
         attempt.is_begun = true;
-        let is_over = attempt.has_ended && attempt.blame.is_some();
+        attempt.has_failed |= matches!(statement.news, News::Failure);
         attempt.has_ended = is_over || !matches!(statement.news, News::Progress);
         match (&statement.news, step) {
             (News::Error(report), _) => {
-                attempt.blame(blame(report, Link::Id));
+                attempt.blame(Blame::of(report, Link::Id));
                 // After a warning the work may go on, and end in the real error.
                 if report.level == Level::Error {
                     Step::Failed(index)
@@ -157,14 +121,14 @@ impl<'a> Tracker<'a> {
             (News::Progress, _) => Step::Working(index, previous),
             (News::Failure, Step::Unknown) => Step::Unknown,
             (News::Failure, Step::Unclaimed(report)) => {
-                attempt.blame(blame(report, Link::Position));
-                Step::Idle
+                attempt.blame(Blame::of(report, Link::Position));
+                Step::Claimed(index, statement.at.duration_since(thread.since))
             }
             (News::Failure, _) => Step::Announced(index),
         }
     }
 
-    fn several_messages(&mut self, statement: &Statement) -> Step<'a> {
+    fn several_messages(&mut self, statement: &Statement) {
         let report = match &statement.news {
             News::Error(report) => Some(report),
             _ => None,
@@ -174,7 +138,7 @@ impl<'a> Tracker<'a> {
         for id in &statement.ids {
             let index = self.tries.about(id, statement);
             let Some(report) = report else { continue };
-            let mut blame = blame(report, Link::Id);
+            let mut blame = Blame::of(report, Link::Id);
             if let Some(&error) = by_id.get(id) {
                 blame = Blame { error: error.clone(), role: Role::Own, ..blame };
             } else if report.cause.scope != Scope::EveryRecord {
@@ -183,54 +147,55 @@ impl<'a> Tracker<'a> {
             self.tries.all[index].blame(blame);
             self.tries.all[index].has_ended = true;
         }
-        Step::Idle
     }
 
     fn error_without_id(
         &mut self,
         statement: &Statement,
         report: &'a Report,
-        step: Step<'a>,
+        thread: &Thread<'a>,
+    ) -> Step<'a> {
+        let waited = statement.at.duration_since(thread.since);
+        match thread.step_at(statement.at) {
+            Step::Unknown => Step::Unknown,
+            // This error is nearer to the message's line than the one that it was given.
+            Step::Claimed(index, gap) if waited < gap => {
+                self.tries.all[index].forget_error_by_position();
+                Step::Unknown
+            }
+            Step::Idle | Step::Unclaimed(_) | Step::Claimed(..) => Step::Unclaimed(report),
+            Step::Working(_, previous) if !previous.is_ruled_out(report, waited) => Step::Unknown,
+            Step::Working(index, _) | Step::Announced(index) => {
+                self.tries.all[index].blame(Blame::of(report, Link::Position));
+                self.tries.all[index].has_ended = true;
+                Step::Failed(index)
+            }
+            Step::Failed(index) => self.second_error(index, statement, &report.cause.error, waited),
+        }
+    }
+
+    fn second_error(
+        &mut self,
+        index: usize,
+        statement: &Statement,
+        error: &LoggedError,
         waited: SignedDuration,
     ) -> Step<'a> {
-        let index = match step {
-            Step::Unknown => return step,
-            Step::Idle | Step::Unclaimed(_) => return Step::Unclaimed(report),
-            Step::Working(_, previous) if !is_alone(previous, report, waited) => return Step::Idle,
-            Step::Working(index, _) | Step::Announced(index) => index,
-            Step::Failed(index) => {
-                let attempt = &mut self.tries.all[index];
-                let error = &report.cause.error;
-                if let Some(blame) = attempt.blame.as_mut().filter(|it| are_alike(&it.error, error))
-                {
-                    if blame.error.class.is_none() && error.class.is_some() {
-                        blame.error = error.clone();
-                    }
-                    return step;
-                }
-                // With no thread and no invocation to go by, either error may be a neighbour's.
-                if statement.thread.is_empty() && self.span == Span::Stream {
-                    attempt.forget_error_by_position();
-                }
-                return Step::Unclaimed(report);
-            }
+        let attempt = &mut self.tries.all[index];
+        let is_the_same = |first: &LoggedError| {
+            let is_a_heading = first.class.is_none() && first.text.ends_with(" failed");
+            are_alike(first, error) || (is_a_heading && waited <= MAX_HEADING_GAP)
         };
-        self.tries.all[index].blame(blame(report, Link::Position));
-        self.tries.all[index].has_ended = true;
-        Step::Failed(index)
+        if let Some(blame) = attempt.blame.as_mut().filter(|blame| is_the_same(&blame.error)) {
+            if blame.error.class.is_none() && error.class.is_some() {
+                blame.error = error.clone();
+            }
+            return Step::Failed(index);
+        }
+        // Either of the two may be a neighbour's.
+        if self.span.may_hide_threads(&statement.thread) {
+            attempt.forget_error_by_position();
+        }
+        Step::Unknown
     }
-}
-
-/// Whether the message in hand is the only one that an error after `waited` can be about.
-fn is_alone(previous: Previous, report: &Report, waited: SignedDuration) -> bool {
-    match previous {
-        Previous::Ended => true,
-        Previous::NotSeenToEnd => !report.is_concurrent,
-        Previous::JustBegun => !report.is_concurrent && waited <= AT_ONCE,
-    }
-}
-
-fn blame(report: &Report, link: Link) -> Blame {
-    let role = if report.cause.scope == Scope::Mixed { Role::InBatch } else { Role::Own };
-    Blame { error: report.cause.error.clone(), role, link, level: report.level }
 }

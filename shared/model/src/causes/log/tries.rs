@@ -4,7 +4,12 @@ use std::collections::HashMap;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{prefix::Level, statement::Statement};
+use super::{
+    cause::Scope,
+    prefix::Level,
+    report::Report,
+    statement::{News, Statement},
+};
 use crate::causes::{LoggedError, Role};
 
 /// A line about a message this soon after its try ended is still about that try.
@@ -17,6 +22,8 @@ pub struct Try {
     /// It was logged by itself, and not only in a list.
     pub is_begun: bool,
     pub has_ended: bool,
+    /// The log says so, with or without a reason.
+    pub has_failed: bool,
     pub blame: Option<Blame>,
     /// The form of its first line. The next try begins with the same one.
     opening: String,
@@ -29,6 +36,13 @@ pub struct Blame {
     pub level: Level,
 }
 
+impl Blame {
+    pub fn of(report: &Report, link: Link) -> Self {
+        let role = if report.cause.scope == Scope::Mixed { Role::InBatch } else { Role::Own };
+        Self { error: report.cause.error.clone(), role, link, level: report.level }
+    }
+}
+
 /// What joins an error to a message, weakest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Link {
@@ -39,6 +53,7 @@ pub enum Link {
 impl Try {
     /// Of two that are as good, the first stays, because later errors tend to follow from it.
     pub fn blame(&mut self, blame: Blame) {
+        self.has_failed = true;
         let rank = |blame: &Blame| {
             (blame.role == Role::Own, blame.level, blame.link, blame.error.class.is_some())
         };
@@ -60,6 +75,13 @@ pub enum Span {
     Stream,
 }
 
+impl Span {
+    /// In a container, the lines that name no thread may come from any number of them.
+    pub fn may_hide_threads(self, thread: &str) -> bool {
+        self == Self::Stream && thread.is_empty()
+    }
+}
+
 #[derive(Default)]
 pub struct Tries {
     pub all: Vec<Try>,
@@ -78,8 +100,11 @@ impl Tries {
             let latest = &mut self.all[index];
             let is_later = statement.at.duration_since(latest.at) >= AFTERMATH;
             let begins_again = latest.opening == statement.form;
-            let is_next_try =
-                if latest.has_ended { is_later || begins_again } else { is_later && begins_again };
+            let is_next_try = if latest.has_ended {
+                is_later || (begins_again && matches!(statement.news, News::Progress))
+            } else {
+                is_later && begins_again
+            };
             if self.span == Span::Invocation || !is_next_try {
                 latest.at = statement.at;
                 return index;
@@ -92,6 +117,7 @@ impl Tries {
             thread: statement.thread.clone(),
             is_begun: false,
             has_ended: false,
+            has_failed: false,
             blame: None,
             opening: statement.form.clone(),
         });
