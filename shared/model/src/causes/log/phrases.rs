@@ -1,5 +1,7 @@
 //! The words in which people log that a message failed or is done.
 
+use std::{collections::HashMap, sync::LazyLock};
+
 use super::cause::{Pattern, cut, pattern};
 
 const FAILURE_WORDS: &str = "error exception fail failed failing failure failures unsuccessfully \
@@ -12,6 +14,25 @@ const FILLER_WORDS: &str = "a adding an and as at attempt batch be been by could
     messageid messages msg ms not occurred of on process processing processor queue raised record \
     records report reported reporting retried retry retrying returning sqs task the this to \
     unexpected unhandled unknown was when while will with";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sense {
+    Failure,
+    Success,
+    Filler,
+}
+
+static SENSES: LazyLock<HashMap<&str, Sense>> = LazyLock::new(|| {
+    let lists = [
+        (FAILURE_WORDS, Sense::Failure),
+        (SUCCESS_WORDS, Sense::Success),
+        (FILLER_WORDS, Sense::Filler),
+    ];
+    lists
+        .into_iter()
+        .flat_map(|(list, sense)| list.split(' ').map(move |word| (word, sense)))
+        .collect()
+});
 
 /// A word this long is an id.
 const ID_BYTES: usize = 32;
@@ -33,24 +54,22 @@ pub fn opening(message: &str) -> &str {
 
 pub fn tells_of_failure(message: &str) -> bool {
     let opening = opening(message);
-    words(opening).any(|word| is_in(FAILURE_WORDS, word)) || opening.contains("ould not ")
+    words(opening).any(|word| sense_of(word) == Some(Sense::Failure))
+        || opening.contains("ould not ")
 }
 
 pub fn begins_with_failure(message: &str) -> bool {
-    words(opening(message)).next().is_some_and(|word| is_in(FAILURE_WORDS, word))
+    words(opening(message)).next().is_some_and(|word| sense_of(word) == Some(Sense::Failure))
 }
 
 pub fn tells_of_success(message: &str) -> bool {
-    words(opening(message)).any(|word| is_in(SUCCESS_WORDS, word))
+    words(opening(message)).any(|word| sense_of(word) == Some(Sense::Success))
 }
 
 /// Whether `text` has only words that could be said of any message, such as `Processed.`
 pub fn is_generic(text: &str) -> bool {
     let mut words = cut(text, 200).split(|letter: char| !letter.is_alphabetic());
-    words.all(|word| {
-        word.is_empty()
-            || [FILLER_WORDS, FAILURE_WORDS, SUCCESS_WORDS].iter().any(|list| is_in(list, word))
-    })
+    words.all(|word| word.is_empty() || sense_of(word).is_some())
 }
 
 /// The reason in a line such as `failed for <id>: card declined`. Nothing, if it gives none.
@@ -108,6 +127,6 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
+fn sense_of(word: &str) -> Option<Sense> {
+    SENSES.get(word.to_ascii_lowercase().as_str()).copied()
 }
