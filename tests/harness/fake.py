@@ -12,7 +12,7 @@ from harness.paths import binary
 from harness.serving import server_process
 
 
-# The letter of a flood whose order is `ord-N` failed with the cause at `N % 3`.
+# The letter of a flood whose order is `ord-N` failed with the cause at `N % causes`.
 FLOOD_CAUSES = ("KeyError", "ConnectionRefusedError", "PermissionError")
 
 
@@ -36,6 +36,7 @@ class Consumer(TypedDict, total=False):
 
 
 class Flood(TypedDict, total=False):
+    causes: int
     per_second: int
     attempts: int
     visibility_seconds: int

@@ -2,7 +2,10 @@
 
 use std::iter::successors;
 
-use dlo_model::{causes::log::FailedInvocation, ledger::SourceSettings};
+use dlo_model::{
+    causes::{LoggedError, log::FailedInvocation},
+    ledger::SourceSettings,
+};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
@@ -16,12 +19,17 @@ use crate::{
 
 /// How far the clocks of SQS and Lambda may differ.
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_millis(30);
-/// How soon after a receive a warm invocation begins, and one that needs a cold start.
-const FIRST_STARTS: [SignedDuration; 2] =
-    [SignedDuration::from_millis(200), SignedDuration::from_secs(5)];
+const COLD_START: SignedDuration = SignedDuration::from_secs(5);
+const LATE_RETRY: SignedDuration = SignedDuration::from_secs(2);
+/// How soon after a receive an invocation begins: usually, when Lambda is slow, and when it is cold.
+const FIRST_STARTS: [SignedDuration; 3] =
+    [SignedDuration::from_millis(100), SignedDuration::from_millis(500), COLD_START];
 /// The same for the second attempt, which also waits to be received.
 const RETRY_STARTS: [SignedDuration; 3] =
-    [SignedDuration::from_millis(200), SignedDuration::from_secs(2), SignedDuration::from_secs(10)];
+    [SignedDuration::from_millis(200), LATE_RETRY, SignedDuration::from_secs(10)];
+/// Among more failures of other kinds than this, the nearest is too often a neighbour's.
+const CROWD_SIZE: usize = 4;
+const CROWD_REACH: SignedDuration = SignedDuration::from_secs(1);
 /// Later attempts have drifted too far to be told by their time.
 const MAX_ATTEMPTS: u32 = 10;
 /// How many spans one letter can ask for, one after another.
@@ -47,6 +55,9 @@ pub fn suspects<'e>(
     let judge = Judge { target, search, targets, evidence };
     let found = judge.earliest_failures(first, &FIRST_STARTS, |_| false)?;
     let error = &found[0].error;
+    if judge.is_crowded(first, error) {
+        return Err(NoAnswer::Inconclusive);
+    }
     let others = match search.source.filter(|source| source.max_receive_count != Some(1)) {
         Some(source) => {
             let is_anothers = |failure: &FailedInvocation| {
@@ -59,7 +70,7 @@ pub fn suspects<'e>(
             )?
         }
         // No second attempt can expose a coincidence, so every cold start has to agree too.
-        None => judge.failures(judge.window(first, FIRST_STARTS[1]))?,
+        None => judge.failures(judge.window(first, COLD_START))?,
     };
     let is_confirmed = others.iter().all(|other| is_same_error(&other.error, error));
     if is_confirmed { Ok(found) } else { Err(NoAnswer::Inconclusive) }
@@ -104,6 +115,11 @@ impl<'e> Judge<'_, 'e> {
         }
     }
 
+    fn is_crowded(&self, received: Timestamp, error: &LoggedError) -> bool {
+        let nearby = self.all_failures(Span::around(received, CROWD_REACH, CROWD_REACH));
+        nearby.filter(|failure| !is_same_error(&failure.error, error)).nth(CROWD_SIZE).is_some()
+    }
+
     /// Whether another letter was due when this began, and its first attempt had the same error.
     fn fits_another(&self, failure: &FailedInvocation, source: SourceSettings) -> bool {
         let Some(started_at) = failure.started_at else { return false };
@@ -114,7 +130,7 @@ impl<'e> Judge<'_, 'e> {
                 successors(Some(first), |at| Some(after(*at, source.visibility_timeout)));
             let mut receives = receives.take(attempts as usize).take_while(|at| *at <= started_at);
             let mut theirs = self.all_failures(self.window(first, FIRST_STARTS[0]));
-            receives.any(|received| self.window(received, RETRY_STARTS[1]).holds(started_at))
+            receives.any(|received| self.window(received, LATE_RETRY).holds(started_at))
                 && theirs.any(|theirs| is_same_error(&theirs.error, &failure.error))
         })
     }

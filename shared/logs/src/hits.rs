@@ -43,9 +43,18 @@ pub struct Hits<'a> {
 }
 
 impl<'a> Hits<'a> {
-    pub fn new(ids: impl Iterator<Item = (&'a str, &'a Target<'a>)>, window: Window) -> Self {
-        let (ids, owners): (Vec<_>, _) =
-            ids.map(|(id, target)| (id, (target, window.of(&target.windows)))).unzip();
+    pub fn new(
+        targets: &[&'a Target<'a>],
+        ids_of: fn(&'a Target<'a>) -> &'a [&'a str],
+        window: Window,
+    ) -> Self {
+        let (mut ids, mut owners) = (Vec::new(), Vec::new());
+        for &target in targets {
+            for id in ids_of(target) {
+                ids.push(id);
+                owners.push((target, window.of(&target.windows)));
+            }
+        }
         Self { ids: AhoCorasick::new(ids).ok(), owners, latest: HashMap::new() }
     }
 

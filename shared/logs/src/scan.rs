@@ -28,9 +28,8 @@ pub async fn for_ids(
     page_time: PageTime,
     mut share: Share,
 ) {
-    let ids = run.members.iter().flat_map(|&target| target.ids.iter().map(move |id| (*id, target)));
-    let patterns = pattern::any_of(ids.clone().map(|(id, _)| id));
-    let mut hits = Hits::new(ids, window);
+    let patterns = pattern::any_of(run.members.iter().flat_map(|it| it.ids.iter().copied()));
+    let mut hits = Hits::new(&run.members, |target| &target.ids, window);
     let can_go_forward = matches!(window, Window::Expected)
         && run.members.iter().all(|target| target.windows.order == Order::OldestFirst);
     let order = if can_go_forward { Order::OldestFirst } else { Order::NewestFirst };
@@ -61,8 +60,7 @@ pub async fn for_errors(
     page_time: PageTime,
     mut share: Share,
 ) {
-    let ids = run.members.iter().flat_map(|&it| it.payload_ids.iter().map(move |id| (*id, it)));
-    let mut hits = Hits::new(ids, Window::Whole);
+    let mut hits = Hits::new(&run.members, |target| &target.payload_ids, Window::Whole);
     let patterns = pattern::any_of(ERROR_TERMS.iter().copied());
     let has_payload_ids = run.members.iter().any(|target| !target.payload_ids.is_empty());
     let mut suspects = 0;

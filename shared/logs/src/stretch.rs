@@ -105,7 +105,7 @@ impl Stretch {
             *kept = progress.max(*kept);
         }
         for failure in self.reading.failed_invocations {
-            if let Some(start) = failure.started_at.filter(|start| focus.span.holds(*start)) {
+            if let Some(start) = failure.started_at {
                 into.failures.insert((start, stream.to_owned()), failure);
             }
         }

@@ -80,7 +80,7 @@ impl Verdicts<'_> {
             Role::Own
         } else if suspects.iter().all(shows_culprit) {
             Role::Bystander
-        } else if self.was_alone(target) {
+        } else if failure.ids.is_empty() && self.was_alone(target) {
             Role::Own
         } else {
             self.narrowed(Role::InBatch, &failure.error)

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::World;
 
-/// The letter whose order is `ord-N` failed with the cause at `N % 3`.
+/// The letter whose order is `ord-N` failed with the cause at `N % causes`.
 pub const FLOOD_CAUSES: [&str; 3] = [
     "KeyError: 'currency'",
     "ConnectionRefusedError: [Errno 111] Connection refused",
@@ -29,6 +29,8 @@ pub struct Flood {
     pub source_arn: String,
     pub log_group: String,
     pub letters: u32,
+    /// How many of the three causes there are.
+    pub causes: usize,
     pub per_second: u32,
     /// The source's `maxReceiveCount` and visibility timeout.
     pub attempts: u32,
@@ -47,6 +49,7 @@ impl Default for Flood {
             source_arn: String::new(),
             log_group: String::new(),
             letters: 0,
+            causes: FLOOD_CAUSES.len(),
             per_second: 100,
             attempts: 2,
             visibility_seconds: 30,
@@ -111,7 +114,7 @@ impl World {
 }
 
 fn failure(flood: &Flood, number: u32, letter: &Letter, request: &str) -> Arc<[String]> {
-    let cause = FLOOD_CAUSES[number as usize % FLOOD_CAUSES.len()];
+    let cause = FLOOD_CAUSES[number as usize % flood.causes.clamp(1, FLOOD_CAUSES.len())];
     let id = flood.logs_ids.then(|| format!("processing message {}\n", letter.message_id));
     let error = format!(
         "[ERROR] {cause}\rTraceback (most recent call last):\r\

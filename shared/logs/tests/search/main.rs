@@ -1,0 +1,9 @@
+//! The search against the fake CloudWatch Logs, on a paused clock. `--nocapture` prints figures.
+
+mod by_id;
+mod by_time;
+mod flood;
+mod scene;
+mod sdk;
+mod styles;
+mod trouble;
