@@ -5,7 +5,7 @@
 mod body;
 mod diagnoser;
 mod envelopes;
-pub(crate) mod error_text;
+mod error_text;
 mod filing;
 mod findings;
 mod fingerprint;

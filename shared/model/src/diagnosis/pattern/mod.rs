@@ -7,6 +7,7 @@ pub(crate) mod lexer;
 mod of_text;
 pub(crate) mod vocabulary;
 
+pub(crate) use of_text::{Context, MAX_WORDS, WORD_MAX_BYTES, compared_lines};
 pub use of_text::{of_error, of_kind, signature};
 
 #[cfg(test)]

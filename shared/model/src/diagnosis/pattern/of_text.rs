@@ -9,17 +9,23 @@ use crate::diagnosis::{error_text::message_lines, token};
 const VARIES: &str = "*";
 const MAX_LINES: usize = 6;
 /// Lambda cuts an error at 1 KB, so words much later than this come and go.
-const MAX_WORDS: usize = 60;
+pub const MAX_WORDS: usize = 60;
 const LINE_MAX_BYTES: usize = 2_000;
-const WORD_MAX_BYTES: usize = 120;
+pub const WORD_MAX_BYTES: usize = 120;
 
 pub fn of_error(error: &str) -> String {
     let mut pattern = Vec::new();
-    for line in message_lines(error).take(MAX_LINES) {
-        extend(&mut pattern, &line[..line.floor_char_boundary(LINE_MAX_BYTES)], true);
+    for line in compared_lines(error) {
+        extend(&mut pattern, line, true);
     }
     pattern.truncate(MAX_WORDS);
     pattern.join(" ")
+}
+
+/// The parts of an error that its pattern is made from.
+pub fn compared_lines(error: &str) -> impl Iterator<Item = &str> {
+    let lines = message_lines(error).take(MAX_LINES);
+    lines.map(|line| &line[..line.floor_char_boundary(LINE_MAX_BYTES)])
 }
 
 /// What of a pattern is compared: a list of three ids reads the same as a list of none.
@@ -53,14 +59,14 @@ fn extend<'e>(pattern: &mut Vec<&'e str>, line: &'e str, opens_quotes: bool) {
     }
 }
 
-struct Context<'t, 'e> {
-    before: &'t [Token<'e>],
-    token: &'t Token<'e>,
-    after: &'t [Token<'e>],
+pub struct Context<'t, 'e> {
+    pub before: &'t [Token<'e>],
+    pub token: &'t Token<'e>,
+    pub after: &'t [Token<'e>],
 }
 
 impl<'e> Context<'_, 'e> {
-    fn stable_part(&self) -> Option<&'e str> {
+    pub fn stable_part(&self) -> Option<&'e str> {
         let text = self.token.text;
         if let Some((_, address)) = text.split_once("://").filter(|_| !self.token.is_quoted) {
             return address
@@ -89,7 +95,7 @@ impl<'e> Context<'_, 'e> {
     }
 
     /// A quoted name of a field, as in `KeyError: 'currency'`.
-    fn is_name(&self) -> bool {
+    pub fn is_name(&self) -> bool {
         let text = self.token.text;
         let is_identifier = text.chars().all(|c| c.is_alphanumeric() || "_.$".contains(c))
             && !text.is_empty()
@@ -104,7 +110,7 @@ impl<'e> Context<'_, 'e> {
             && (is_required || names_key || words::is_any(self.previous(0), words::BEFORE_NAMES))
     }
 
-    fn is_code(&self) -> bool {
+    pub fn is_code(&self) -> bool {
         let text = self.token.text;
         let cue = self.previous(0);
         let has_strong_cue = words::is_any(cue, words::BEFORE_CODES)
@@ -128,16 +134,16 @@ impl<'e> Context<'_, 'e> {
     }
 
     /// The text of `"message": "…"` in an error that quotes a reply.
-    fn is_nested_message(&self) -> bool {
+    pub fn is_nested_message(&self) -> bool {
         (self.token.follows_colon || self.token.is_assigned)
             && words::is_any(self.previous(0), words::MESSAGE_KEYS)
     }
 
-    fn previous(&self, back: usize) -> &'e str {
+    pub fn previous(&self, back: usize) -> &'e str {
         self.before.iter().rev().nth(back).map_or("", |token| token.text)
     }
 
-    fn next(&self, ahead: usize) -> &'e str {
+    pub fn next(&self, ahead: usize) -> &'e str {
         self.after.get(ahead).map_or("", |token| token.text)
     }
 }
