@@ -64,6 +64,7 @@ impl<'c> Score<'c> {
         self.causes - self.split.union(&self.merged).count()
     }
 
+    #[expect(clippy::print_stdout, reason = "the documented figures come from here")]
     fn print(&self, name: &str) {
         let (exact, split, merged) = (self.exact(), self.split.len(), self.merged.len());
         let Self { causes, incidents, .. } = self;

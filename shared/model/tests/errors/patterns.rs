@@ -79,11 +79,22 @@ fn types_codes_names_and_ordinary_words_are_never_generalised() {
         ("cannot connect to it: {}", &["EPIPE", "ENOENT", "EACCES", "EPERM", "EBUSY", "EROFS"]),
         ("ValueError: cannot ship 订单1000的{}", &phrases),
         ("KeyError: '{}'", &["金额", "数量"]),
+        ("Duplicate entry 'x' for key 'users.{}'", &fields),
+        (r#"Error("missing field `{}`", line: 1, column: 20)"#, &fields),
         ("{} not found", &NAMES),
         ("POST https://{}.example/x failed", &["pay", "tax"]),
     ] {
         assert_eq!(incidents(&each(template, words)), words.len(), "{template}");
     }
+}
+
+#[test]
+fn a_validator_s_complaints_about_two_fields_are_two_causes() {
+    let values = Values::of(&examples::letter("{}"));
+    let errors = each("ValidationError: {'{}': ['This field is required.']}", &["sku", "vat_id"]);
+    let replaced: Vec<_> = errors.iter().map(|error| values.replace_in(error)).collect();
+    assert_eq!(incidents(&replaced), 2);
+    assert!(replaced[1].contains("vat_id"));
 }
 
 #[test]

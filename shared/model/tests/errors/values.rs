@@ -28,6 +28,8 @@ fn a_value_becomes_its_path_however_it_is_printed() {
         (json!("Will Page"), "no account for Will Page", "no account for ‹a.b›"),
         (json!("failed"), "no step 'failed'", "no step '‹a.b›'"),
         (json!("fjord"), "KeyError: 'fjord'", "KeyError: '‹a.b›'"),
+        (json!("Ana Lima"), "Ms Lima has no account", "Ms ‹a.b› has no account"),
+        (json!("SAVE20"), "invalid code SAVE20", "invalid code ‹a.b›"),
         (json!("ELENA"), "no account for ELENA", "no account for ‹a.b›"),
         (json!([{"sku": "A-100"}]), "A-100 is sold out", "‹a.b[].sku› is sold out"),
         (json!({"ana@example.org": "Porto"}), "ana@example.org in Porto", "‹a.b.*› in ‹a.b.*›"),
@@ -111,6 +113,7 @@ fn dumps_go_whoever_s_they_are() {
         ("Key (email)=(a@example.org) exists", "Key (email)=(…) exists"),
         (r#"on {"id": 7, "message": "see you at six"}"#, "on {…}"),
         (r#"on {"error": null, "message": "see you", "to": "Bo"}"#, "on {…}"),
+        (r#"on {"type": "chat", "message": "see you at six"}"#, "on {…}"),
         (r#"payload={"message": "see you at six"}"#, "payload={…}"),
     ] {
         assert_eq!(replace(&json!({}), error), expected);
@@ -122,6 +125,8 @@ fn brackets_that_hold_no_data_stay() {
     for error in [
         "GET /orders/{id} gave {}",
         "missing fields ['sku', 'total']",
+        r#"got {"message": "Forbidden"}"#,
+        r#"got 409 {"message": "No shelf is free"}"#,
         "HTTPSConnectionPool(host='pay.example', port=443): Read timed out. (read timeout=5)",
         "[Errno 2] in <module>: expected <class 'int'>",
         "Unexpected character '{' at line 1",

@@ -50,9 +50,12 @@ pub fn is_name(context: &Context<'_, '_>, text_before: &str) -> bool {
     // An upper-case key is data that was looked up, such as a currency.
     let is_data = token.text.len() <= 3 && token.text.bytes().all(|it| it.is_ascii_uppercase());
     let is_subscript = text_before.trim_end_matches(['\'', '"']).ends_with('[');
+    // MySQL's `for key 'users.email'`.
+    let is_index = context.previous(0) == "key" && token.text.contains('.');
     !is_data
         && (has_cue
             || is_subscript
+            || is_index
             || context.is_name()
             || token.text.ends_with("()")
             || is_any(context.previous(0), BEFORE_QUOTED))

@@ -96,8 +96,11 @@ fn is_code(context: &Context<'_, '_>) -> bool {
     // In `ValidationError: 406 is greater than 100`, the number is what the sentence is about.
     let is_subject = vocabulary::is_exception(context.previous(0))
         && ["does", "is", "was"].contains(&context.next(0));
-    (context.is_code() && !is_subject)
-        || (!is_quoted && !is_assigned && spelling::is_constant(text))
+    // `invalid code SAVE20` is about something that a customer typed.
+    let is_rejected = context.previous(0) == "code"
+        && vocabulary::is_any(context.previous(1), &["expired", "incorrect", "invalid", "wrong"]);
+    let is_constant = !is_quoted && !is_assigned && spelling::is_constant(text);
+    (context.is_code() && !is_subject && !is_rejected) || is_constant
 }
 
 fn is_url(token: &Token<'_>) -> bool {
@@ -111,7 +114,7 @@ fn is_quoted_message(context: &Context<'_, '_>, text_before: &str) -> bool {
         return false;
     }
     let is_argument = text_before.trim_end_matches(['\'', '"']).ends_with('(')
-        && vocabulary::is_exception(context.previous(0))
+        && (vocabulary::is_exception(context.previous(0)) || context.previous(0) == "Error")
         && !context.previous(0).ends_with("KeyError")
         && text.contains(' ');
     let mut words = text.split(' ');

@@ -35,17 +35,18 @@ fn closed_length(text: &[u8]) -> Option<usize> {
     let mut quote: Option<Quote> = None;
     let mut backslashes = 0;
     for (at, &byte) in text.iter().enumerate() {
-        match &quote {
-            Some(opened) if opened.is_closed_by(byte, backslashes) => quote = None,
-            Some(_) => {}
-            None if opens_quote(&text[..at], byte) => {
-                quote = Some(Quote { mark: byte, backslashes });
+        // Ruby writes `=>` inside `#<…>`.
+        let is_arrow = byte == b'>' && text[..at].ends_with(b"=");
+        if let Some(opened) = &quote {
+            if opened.is_closed_by(byte, backslashes) {
+                quote = None;
             }
-            None if byte == open => depth += 1,
-            // Ruby writes `=>` inside `#<…>`.
-            None if byte == b'>' && text[..at].ends_with(b"=") => {}
-            None if byte == close => depth = depth.saturating_sub(1),
-            None => {}
+        } else if opens_quote(&text[..at], byte) {
+            quote = Some(Quote { mark: byte, backslashes });
+        } else if byte == open {
+            depth += 1;
+        } else if byte == close && !is_arrow {
+            depth = depth.saturating_sub(1);
         }
         if depth == 0 && quote.is_none() {
             return Some(at + 1);

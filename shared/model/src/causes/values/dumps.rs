@@ -53,7 +53,7 @@ pub fn without_dumps(error: &str) -> String {
             let is_input = ["pydantic", "input", "labelled", "row"];
             let could_be_reply = is_input.iter().all(|name| opening.name(name).is_none())
                 || before.to_ascii_lowercase().ends_with("body=");
-            let summary = could_be_reply.then(|| replies::summary(dump)).flatten();
+            let summary = could_be_reply.then(|| replies::summary(&kept, dump)).flatten();
             kept.push_str(summary.as_deref().unwrap_or(elided(dump)));
             rest = after;
         }

@@ -4,6 +4,7 @@ mod brackets;
 mod coincidence;
 mod dumps;
 mod escapes;
+mod fields;
 mod folding;
 mod ids;
 mod index;

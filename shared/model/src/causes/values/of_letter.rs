@@ -16,6 +16,7 @@ const ERROR_MAX_BYTES: usize = 8_000;
 /// Values that lie deeper go by the path of what holds them.
 const PATH_MAX_BYTES: usize = 100;
 const KEY_MAX_BYTES: usize = 60;
+const NAME_MAX_WORDS: usize = 4;
 /// The path of a body that has no fields.
 const BODY: &str = "body";
 /// Besides white space, they separate the values in CSV, XML, forms and broken JSON.
@@ -134,6 +135,12 @@ impl Values {
     fn add(&mut self, path: &Arc<str>, value: &str) {
         self.index.add_value(path, value);
         self.ids.consider(path, value);
+        // An error may give only the first or the last part of a name.
+        if (2..=NAME_MAX_WORDS).contains(&value.split(' ').take(NAME_MAX_WORDS + 1).count()) {
+            for word in value.split(' ').filter(|word| word.starts_with(char::is_uppercase)) {
+                self.index.add_value(path, word);
+            }
+        }
     }
 }
 

@@ -1,15 +1,23 @@
 //! Keeping the code and message of an error reply that an error quotes.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use super::fields::{Field, fields};
+use crate::{causes::pattern::ordinary::is_ordinary, diagnosis::token};
 
 const MAX_KEPT: usize = 6;
 
 // Keys are in lower case, and without `_`.
 const ERROR_KEYS: &[&str] = &["error", "errorcode", "errormessage", "errors", "errortype", "fault"];
-const CODE_KEYS: &[&str] =
-    &["code", "declinecode", "errno", "errorcode", "errortype", "faultcode", "statuscode", "type"];
+const CODE_KEYS: &[&str] = &[
+    "code",
+    "declinecode",
+    "errno",
+    "errorcode",
+    "errortype",
+    "faultcode",
+    "kind",
+    "statuscode",
+    "type",
+];
 #[rustfmt::skip]
 const MESSAGE_KEYS: &[&str] = &[
     "detail", "error", "errordescription", "errormessage", "errors", "faultstring", "message", "msg",
@@ -25,29 +33,19 @@ const OTHER_KEYS: &[&str] = &[
     "traceid", "url", "validation", "values",
 ];
 
-struct Field {
-    key: String,
-    value: String,
-}
-
-impl Field {
-    fn is(&self, keys: &[&str]) -> bool {
-        keys.contains(&self.key.as_str())
-    }
-}
-
 /// `{"code": "expired_card", "message": "The charge failed"}`, if `dump` is an error reply.
-pub fn summary(dump: &str) -> Option<String> {
+pub fn summary(text_before: &str, dump: &str) -> Option<String> {
     let fields = fields(dump);
-    if !is_reply(&fields) {
-        return None;
-    }
-    let kept: Vec<_> = fields.iter().filter_map(describe).take(MAX_KEPT).collect();
+    let kept: Vec<_> = if is_reply(text_before, &fields) {
+        fields.iter().filter_map(describe).take(MAX_KEPT).collect()
+    } else {
+        fields.iter().map_while(describe_complaint).take(MAX_KEPT).collect()
+    };
     (!kept.is_empty()).then(|| format!("{{{}}}", kept.join(", ")))
 }
 
-/// A payload can have a `message` or a `code` too, but then it has other fields beside them.
-fn is_reply(fields: &[Field]) -> bool {
+/// A payload can have a `message` or a `code` too, so those alone do not make a reply.
+fn is_reply(text_before: &str, fields: &[Field]) -> bool {
     let known = [ERROR_KEYS, CODE_KEYS, MESSAGE_KEYS, FIELD_KEYS, OTHER_KEYS];
     let is_known = |field: &&Field| known.iter().any(|keys| field.is(keys));
     let unknown = fields.len() - fields.iter().filter(is_known).count();
@@ -57,9 +55,28 @@ fn is_reply(fields: &[Field]) -> bool {
     if fields.iter().any(is_error) {
         return 2 * unknown <= fields.len();
     }
-    let says_why = |field: &Field| field.is(MESSAGE_KEYS) || field.key == "code";
-    let has_name = fields.iter().any(|field| field.key == "name");
-    unknown == 0 && !has_name && fields.iter().any(says_why)
+    let has = |key: &str| fields.iter().any(|field| field.key == key);
+    let has_message = fields.iter().any(|field| field.is(MESSAGE_KEYS));
+    let is_telling = |field: &Field| {
+        is_failure_status(&field.value)
+            || ((field.is(MESSAGE_KEYS) || field.key == "code") && is_ordinary(&field.value))
+    };
+    let tells_of_failure = (has("code") && has_message)
+        || fields.iter().any(is_telling)
+        || text_before.split(|c: char| !c.is_alphanumeric()).any(is_failure_status);
+    unknown == 0 && !has("name") && tells_of_failure
+}
+
+fn is_failure_status(word: &str) -> bool {
+    word.parse::<u16>().is_ok_and(|status| (400..600).contains(&status))
+}
+
+/// Django and marshmallow list what is wrong by field: `{'sku': ['This field is required.']}`.
+fn describe_complaint(field: &Field) -> Option<String> {
+    let text = without_list_marks(&field.value);
+    let is_complaint = field.value.starts_with('[') && text.ends_with('.') && is_ordinary(text);
+    (is_complaint && !token::is_id(&field.name))
+        .then(|| format!(r#""field": "{}", "message": "{}""#, field.name, text.replace('"', "'")))
 }
 
 fn describe(field: &Field) -> Option<String> {
@@ -87,27 +104,4 @@ fn describe(field: &Field) -> Option<String> {
 fn without_list_marks(value: &str) -> &str {
     let list = value.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
     list.map_or(value, |list| list.trim().trim_matches(['"', '\'']))
-}
-
-/// The keys at every depth, as JSON, Python, Node or XML prints them. The value of a key that holds
-/// an object is empty.
-fn fields(dump: &str) -> Vec<Field> {
-    static FIELD: LazyLock<Regex> = LazyLock::new(|| {
-        let value = r#""((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|(\[[^\[\]{}]*\])|([^,{}\[\]()\n]*)"#;
-        let pattern = format!(
-            r#"<([[:word:]]+)>([^<]*)|([^\s"'{{(\[,:=<>]+)["']?\s*(?::|=>?)\s*(?:{value})"#
-        );
-        Regex::new(&pattern).expect("the pattern is tested")
-    });
-    let is_escaped = dump.trim_start_matches(['[', '{', ' ']).starts_with('\\');
-    let dump = if is_escaped { dump.replace("\\\"", "\"") } else { dump.to_owned() };
-    // The attributes of an XML declaration are not the reply's.
-    let dump =
-        dump.strip_prefix("<?").and_then(|xml| xml.split_once("?>")).map_or(&*dump, |it| it.1);
-    let field = |found: regex::Captures<'_>| {
-        let mut groups = found.iter().skip(1).flatten().map(|group| group.as_str());
-        let key = groups.next()?.to_ascii_lowercase().replace('_', "");
-        Some(Field { key, value: groups.next()?.trim().to_owned() })
-    };
-    FIELD.captures_iter(dump).filter_map(field).collect()
 }
