@@ -29,6 +29,7 @@ fn a_value_becomes_its_path_however_it_is_printed() {
         (json!("failed"), "no step 'failed'", "no step '‹a.b›'"),
         (json!("fjord"), "KeyError: 'fjord'", "KeyError: '‹a.b›'"),
         (json!("Ana Lima"), "Ms Lima has no account", "Ms ‹a.b› has no account"),
+        (json!("7kz"), "no /find/7kz.json", "no /find/‹a.b›.json"),
         (json!("SAVE20"), "invalid code SAVE20", "invalid code ‹a.b›"),
         (json!("ELENA"), "no account for ELENA", "no account for ‹a.b›"),
         (json!([{"sku": "A-100"}]), "A-100 is sold out", "‹a.b[].sku› is sold out"),
@@ -60,6 +61,17 @@ fn types_codes_names_and_ordinary_words_stay() {
         (json!(true), "expected true"),
     ] {
         assert_eq!(replace(&json!({"a": value}), error), error);
+    }
+}
+
+#[test]
+fn a_long_value_goes_to_its_last_word() {
+    for length in 30..70 {
+        let value = format!(
+            "{}_kz",
+            "lorem ipsum dolor ".repeat(length / 3) + &"sit ".repeat(length % 3) + "amet"
+        );
+        assert_eq!(replace(&json!({"a": value}), &format!("bad {value}!")), "bad ‹a›!");
     }
 }
 

@@ -99,7 +99,7 @@ fn stands_alone(before: &str, text: &str, after: &str) -> bool {
     if text.chars().count() == 1 {
         return false;
     }
-    if !token::has_digit(text) {
+    if text.contains(char::is_alphabetic) {
         return !before.ends_with('_') && !after.starts_with('_');
     }
     let next_word = after.trim_start().split(|c: char| !c.is_alphabetic()).next();

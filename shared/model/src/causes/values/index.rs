@@ -13,6 +13,8 @@ pub const PIECE_MAX_ATOMS: usize = 32;
 
 /// More than a mebibyte can hold. Only a compressed body has more, and its later values are missed.
 const MAX_VALUES: usize = 250_000;
+/// About a mebibyte of prose.
+const VALUE_MAX_ATOMS: usize = 250_000;
 
 #[derive(Default)]
 pub struct Index {
@@ -28,19 +30,20 @@ pub struct Entry {
 impl Index {
     /// Of two paths with the same value, the shorter is kept.
     pub fn add_value(&mut self, path: &Arc<str>, value: &str) {
-        let mut atoms = atoms(value, Escapes::Decoded).filter(|atom| !atom.folded.is_empty());
-        while self.values.len() < MAX_VALUES
-            && let Some(first) = atoms.next()
-        {
-            let mut folded = first.folded;
-            let mut entry = Entry { path: Arc::clone(path), atoms: 1 };
-            for atom in atoms.by_ref().take(PIECE_MAX_ATOMS - 1) {
-                folded.push_str(&atom.folded);
-                entry.atoms += 1;
-            }
-            if self.values.get(&folded).is_none_or(|known| path.len() < known.path.len()) {
-                self.values.insert(folded, entry);
-            }
+        let folded = atoms(value, Escapes::Decoded).map(|atom| atom.folded);
+        let atoms: Vec<_> = folded.filter(|atom| !atom.is_empty()).take(VALUE_MAX_ATOMS).collect();
+        for start in (0..atoms.len()).step_by(PIECE_MAX_ATOMS) {
+            // The last piece reaches back, or it could be short enough to pass for a coincidence.
+            let end = atoms.len().min(start + PIECE_MAX_ATOMS);
+            self.add_piece(path, &atoms[end.saturating_sub(PIECE_MAX_ATOMS)..end]);
+        }
+    }
+
+    fn add_piece(&mut self, path: &Arc<str>, atoms: &[String]) {
+        let folded = atoms.concat();
+        let is_better = self.values.get(&folded).is_none_or(|known| path.len() < known.path.len());
+        if is_better && self.values.len() < MAX_VALUES {
+            self.values.insert(folded, Entry { path: Arc::clone(path), atoms: atoms.len() });
         }
     }
 
