@@ -93,9 +93,9 @@ Parameters:
   LogGroups:
     Type: String
     Default: ""
-    AllowedPattern: "|arn:[a-z-]+:logs:[^,]+:[*](,arn:[a-z-]+:logs:[^,]+:[*])*"
-    ConstraintDescription: must be ARNs of log groups, each ending in :*, separated by commas
-    Description: ARNs of consumers' log groups. The first serves queues with no dlo:log-group tag.
+    AllowedPattern: "|arn:[a-z-]+:logs:[^,]+[*](,arn:[a-z-]+:logs:[^,]+[*])*"
+    ConstraintDescription: must be ARNs of log groups, each ending in :* or in a wildcard, separated by commas
+    Description: ARNs of the consumers' log groups, in which causes are looked up. * is a wildcard.
   ChatRoutes:
     Type: String
     Default: ""
@@ -237,6 +237,7 @@ Conditions:
   HasTracker: !Not [!Equals [!Ref Tracker, none]]
   HasChat: !Not [!Equals [!Ref Chat, none]]
   HasLogGroups: !Not [!Equals [!Ref LogGroups, ""]]
+  NudgesSweeps: !Or [!Condition Adopts, !Condition HasLogGroups]
   HasRoutes: !Not [!Equals [!Ref ChatRoutes, ""]]
   HasEmail: !Not [!Equals [!Ref AlertEmail, ""]]
   HasPager: !Not [!Equals [!Ref PagerTopic, ""]]
@@ -456,7 +457,7 @@ Resources:
 
   SweepQueue:
     Type: AWS::SQS::Queue
-    Condition: Adopts
+    Condition: NudgesSweeps
     Properties:
       SqsManagedSseEnabled: !If [HasKey, !Ref AWS::NoValue, true]
       KmsMasterKeyId: !If [HasKey, !Ref KmsKey, !Ref AWS::NoValue]
@@ -503,7 +504,7 @@ Resources:
 
   SweepQueuePolicy:
     Type: AWS::SQS::QueuePolicy
-    Condition: Adopts
+    Condition: NudgesSweeps
     Properties:
       Queues: [!Ref SweepQueue]
       PolicyDocument:
@@ -585,13 +586,13 @@ Resources:
           DLO_WATCH_TAGGED: !Ref WatchTagged
           DLO_MODE: !If [Drains, drain, keep]
           DLO_ALLOW_DRAIN: !If [MayDrain, "true", "false"]
-          DLO_SWEEP_QUEUE_URL: !If [Adopts, !Ref SweepQueue, ""]
+          DLO_SWEEP_QUEUE_URL: !If [NudgesSweeps, !Ref SweepQueue, ""]
           DLO_TICKET_QUEUE_URL: !If [HasTracker, !Ref TicketQueue, ""]
           DLO_CHAT_QUEUE_URL: !If [HasChat, !Ref ChatQueue, ""]
           DLO_FAILURE_QUEUE_URL: !Ref FailureQueue
+          DLO_LOG_GROUPS: !Ref LogGroups
           # What tags may choose among.
           DLO_TRACKER_PROJECT: !Ref TrackerProject
-          DLO_LOG_GROUPS: !Ref LogGroups
           DLO_CHAT_ROUTES: !Ref ChatRoutes
       EventInvokeConfig:
         DestinationConfig: {OnFailure: {Type: SQS, Destination: !GetAtt FailureQueue.Arn}}
@@ -601,7 +602,7 @@ Resources:
 
   SweepMapping:
     Type: AWS::Lambda::EventSourceMapping
-    Condition: Adopts
+    Condition: NudgesSweeps
     Properties:
       FunctionName: !Ref ArchiveFunction
       EventSourceArn: !GetAtt SweepQueue.Arn
@@ -679,16 +680,42 @@ Resources:
                   Resource: !Sub "arn:${AWS::Partition}:sqs:${AWS::Region}:${AWS::AccountId}:*"
                 - !Ref AWS::NoValue
               - !If
-                - Adopts
+                - NudgesSweeps
                 - Effect: Allow
                   Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
                   Resource: !GetAtt SweepQueue.Arn
+                - !Ref AWS::NoValue
+              - !If
+                - HasLogGroups
+                - Effect: Allow
+                  Action: [logs:FilterLogEvents, logs:GetLogEvents]
+                  Resource: !Split [",", !Ref LogGroups]
+                - !Ref AWS::NoValue
+              # Which function reads a source queue, where it logs and when it was deployed.
+              - !If
+                - HasLogGroups
+                - Effect: Allow
+                  Action: lambda:ListEventSourceMappings
+                  Resource: "*"  # It takes no other.
+                - !Ref AWS::NoValue
+              - !If
+                - HasLogGroups
+                - Effect: Allow
+                  Action: lambda:GetFunctionConfiguration
+                  Resource: !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:*"
+                - !Ref AWS::NoValue
+              # A source queue's settings say when each attempt was.
+              - !If
+                - HasLogGroups
+                - Effect: Allow
+                  Action: [sqs:GetQueueUrl, sqs:GetQueueAttributes]
+                  Resource: !Sub "arn:${AWS::Partition}:sqs:${AWS::Region}:${AWS::AccountId}:*"
                 - !Ref AWS::NoValue
               - Effect: Allow
                 Action: sqs:SendMessage
                 Resource:
                   - !GetAtt FailureQueue.Arn
-                  - !If [Adopts, !GetAtt SweepQueue.Arn, !Ref AWS::NoValue]
+                  - !If [NudgesSweeps, !GetAtt SweepQueue.Arn, !Ref AWS::NoValue]
                   - !If [HasTracker, !GetAtt TicketQueue.Arn, !Ref AWS::NoValue]
                   - !If [HasChat, !GetAtt ChatQueue.Arn, !Ref AWS::NoValue]
               - Effect: Allow
@@ -760,7 +787,6 @@ Resources:
           DLO_TRACKER_PROJECT: !Ref TrackerProject
           DLO_TRACKER_SECRET: !Ref TrackerSecret
           DLO_CHAT_QUEUE_URL: !If [HasChat, !Ref ChatQueue, ""]
-          DLO_LOG_GROUPS: !Ref LogGroups
           DLO_PAYLOAD: !Ref Payload
       Events:
         Nudges:
@@ -814,12 +840,6 @@ Resources:
                 - Effect: Allow
                   Action: [sqs:GetQueueUrl, sqs:GetQueueAttributes]
                   Resource: !GetAtt SourceQueue.Arn
-                - !Ref AWS::NoValue
-              - !If
-                - HasLogGroups
-                - Effect: Allow
-                  Action: logs:FilterLogEvents
-                  Resource: !Split [",", !Ref LogGroups]
                 - !Ref AWS::NoValue
               - Effect: Allow
                 Action: s3:GetObject
@@ -1010,6 +1030,12 @@ Resources:
           - Effect: Allow
             Action: lambda:GetFunctionConfiguration
             Resource: !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:*"
+          - !If
+            - HasLogGroups
+            - Effect: Allow
+              Action: [logs:FilterLogEvents, logs:GetLogEvents]
+              Resource: !Split [",", !Ref LogGroups]
+            - !Ref AWS::NoValue
           - !If
             - HasKey
             - Effect: Allow

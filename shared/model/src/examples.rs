@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 
 use crate::{
     Attribute, AttributeValue, DAY, HOUR, IncidentId, Letter, MINUTE, Mode, Moment, QueueArn,
+    causes::{Finding, LoggedError, Role, Tie},
     diagnosis::{Diagnoser, Diagnosis},
-    ledger::{Counts, Details, Ledger, LedgerWriter, SegmentName},
+    ledger::{Archived, Consumer, Counts, Details, Ledger, LedgerWriter, SegmentName},
 };
 
 /// 2026-03-01 09:30 UTC.
@@ -60,11 +61,7 @@ pub fn sweep(ledger: &mut Ledger, letters: &[Letter], now: Timestamp) -> Vec<Inc
     let filings: Vec<_> = letters.iter().map(|letter| writer.diagnose(letter)).collect();
     writer.preview(filings.iter(), now);
     let file = |(index, (letter, filing)): (usize, (&Letter, _))| {
-        // Tests use one letter many times over.
-        let suffix = if index == 0 { String::new() } else { format!("-{index}") };
-        let message_id = format!("{}{suffix}", letter.message_id);
-        let letter = Letter { message_id, ..letter.clone() };
-        writer.file(&letter, filing, segment(), Mode::Keep, now)
+        writer.file(&numbered(letter, index), filing, segment(), Mode::Keep, now)
     };
     let incidents: Vec<_> = letters.iter().zip(&filings).enumerate().map(file).collect();
     ledger.counts = writer.counts;
@@ -78,6 +75,45 @@ pub fn sweep(ledger: &mut Ledger, letters: &[Letter], now: Timestamp) -> Vec<Inc
         }
     }
     incidents
+}
+
+/// Counts `letters` as new, and files each by what the log says of it. Returns their incidents.
+pub fn sweep_with_log(ledger: &mut Ledger, letters: &[(Letter, Finding)], now: Timestamp) -> Vec<IncidentId> {
+    let mut writer = LedgerWriter::new(ledger.counts.clone(), ledger.details.clone());
+    let consumer = Consumer { function: None, log_group: Some("/aws/lambda/charge".to_owned()) };
+    let mut found = Vec::new();
+    for (index, (letter, finding)) in letters.iter().enumerate() {
+        let letter = numbered(letter, index);
+        let source = letter.source_queue_arn().unwrap_or_default().to_owned();
+        writer.consumers.insert(source, consumer.clone());
+        let filing = writer.diagnose(&letter);
+        writer.file(&letter, &filing, segment(), Mode::Keep, now);
+        let by_finding = filing.clone().with_finding(&letter, finding, &finding.error.text);
+        found.push((Archived { letter, archived_at: now, filing }, by_finding));
+    }
+    writer.preview(found.iter().flat_map(|(archived, found)| [&archived.filing, found]), now);
+    let mut incidents = Vec::new();
+    for (archived, by_finding) in &found {
+        let id = writer.move_letter(archived, by_finding, now);
+        incidents.extend(id.inspect(|id| writer.link_to_shape(*id, &archived.filing)));
+    }
+    writer.prepare_commit("0", now);
+    ledger.counts = writer.counts;
+    ledger.details = writer.details;
+    incidents
+}
+
+/// An error that the consumer logged with the letter's id.
+pub fn finding(error: &str) -> Finding {
+    let class = error.split_once(": ").map(|(class, _)| class.to_owned());
+    let error = LoggedError { class, text: error.to_owned() };
+    Finding { error, logged_at: NOW, role: Role::Own, tie: Tie::Id }
+}
+
+/// Tests use one letter many times over.
+fn numbered(letter: &Letter, index: usize) -> Letter {
+    let suffix = if index == 0 { String::new() } else { format!("-{index}") };
+    Letter { message_id: format!("{}{suffix}", letter.message_id), ..letter.clone() }
 }
 
 /// A letter whose attributes are these strings.

@@ -8,7 +8,7 @@ mod chain;
 mod diagnoser;
 mod enclosed;
 mod envelopes;
-pub(crate) mod error_text;
+mod error_text;
 mod excerpt;
 mod filing;
 mod findings;

@@ -74,15 +74,15 @@ impl Filing {
         filing
     }
 
-    /// By what the log says of the letter. `error` is the finding's, with values replaced.
+    /// By what the log says of the letter. `error` is the finding's, less any other letter's values.
     ///
     /// The kind is left out: a database that is down is one cause, whichever messages it fails.
     #[must_use]
-    pub fn with_finding(mut self, letter: &Letter, finding: &Finding, error: String) -> Self {
+    pub fn with_finding(mut self, letter: &Letter, finding: &Finding, error: &str) -> Self {
         let Finding { role, tie, logged_at, .. } = *finding;
         self.cause = if tie == Tie::Id { CauseSource::Seen } else { CauseSource::Inferred };
         self.logged = Some(Logged { class: finding.error.class.clone(), at: logged_at, tie });
-        self.error = Some(error);
+        self.error = Some(Values::of(letter).replace_in(error));
         match role {
             Role::Own => {
                 self.basis = IncidentBasis::LoggedError;

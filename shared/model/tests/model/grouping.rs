@@ -2,8 +2,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use dlo_model::{
     Letter,
-    diagnosis::Basis,
     examples::{self, NOW, diagnose, letter},
+    ledger::IncidentBasis,
 };
 use serde_json::{Value, json};
 
@@ -76,7 +76,7 @@ fn past_a_hundred_incidents_the_rest_gather_in_one() {
     let (_, largest) = ledger.counts.largest_first()[0];
     assert_eq!(
         (ledger.counts.incidents.len(), largest.letters, &largest.basis),
-        (100, 401, &Basis::Overflow)
+        (100, 401, &IncidentBasis::Overflow)
     );
 }
 

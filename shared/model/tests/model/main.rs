@@ -1,13 +1,16 @@
 //! The model through its public interface, in one binary so that it links once.
 #![expect(clippy::panic, clippy::unwrap_used, reason = "a test's helper should fail loudly too")]
 
+mod causes;
 mod corpus;
+mod differences;
 mod envelopes;
 mod fingerprints;
 mod grouping;
 mod headlines;
 mod kinds;
 mod lifecycle;
+mod merging;
 mod privacy;
 mod secrets;
 mod wording;

@@ -1,6 +1,6 @@
 use dlo_model::{
     Letter,
-    diagnosis::from_log_line,
+    causes::{Finding, Role, Tie},
     examples::{self, NOW, letter, letter_with},
     ledger::plan::chat::Change,
     mask::{Disclosure, Masker},
@@ -27,13 +27,26 @@ const SECRETS: [(&str, &str); 11] = [
     ("api_key: 'open sesame'", "sesame"),
 ];
 
+const QUOTINGS: [&str; 6] = [
+    "LookupError: no account for VALUE",
+    "ValueError: invalid literal for int() with base 10: 'VALUE'",
+    "ValidationError: Input should be a valid integer [type=int_parsing, input_value='VALUE']",
+    r#"Error: cannot handle {"note": "a } b", "name": "VALUE"}"#,
+    "IllegalStateException: refused payload=Order(name=VALUE, total=3)",
+    "UniqueViolation: duplicate key\nDETAIL: Key (name)=(VALUE) already exists.",
+];
+
 /// Everything that a tracker and chat would be sent about `letter`.
 fn everything(letter: &Letter, logged: Option<&str>, masker: &Masker) -> String {
     let mut ledger = examples::ledger(&[]);
-    let id = examples::sweep(&mut ledger, &vec![letter.clone(); 3], NOW)[0];
-    let research = &mut ledger.tickets.incidents.entry(id).or_default().research;
-    research.log_group = Some("app".into());
-    research.logged_error = logged.and_then(from_log_line);
+    let ids = match logged {
+        Some(error) => {
+            let found = vec![(letter.clone(), examples::finding(error)); 3];
+            examples::sweep_with_log(&mut ledger, &found, NOW)
+        }
+        None => examples::sweep(&mut ledger, &vec![letter.clone(); 3], NOW),
+    };
+    let id = ids[0];
     let view = renderer(masker).incident_view(&ledger, id).unwrap();
     read(&view.ticket()) + &read(&view.notice(&Change::New))
 }
@@ -92,6 +105,34 @@ proptest! {
     }
 
     #[test]
+    fn a_payload_value_never_comes_out_by_default(
+        value in "[A-Z][g-z]{5,9}( [A-Z][g-z]{5,9})?|[g-z]{3}_[0-9]{5}",
+        template in select(&QUOTINGS[..]),
+        way in 0..6_usize,
+    ) {
+        let error = template.replace("VALUE", &value);
+        let body = json!({"type": "Paid", "customer": {"name": value}}).to_string();
+        let (own, other) = (letter(&body), letter(r#"{"type": "Paid"}"#));
+        let found = |letter: &Letter, role, tie| {
+            vec![(letter.clone(), Finding { role, tie, ..examples::finding(&error) }); 3]
+        };
+        let mut ledger = examples::ledger(&[]);
+        let ids = match way {
+            0 => examples::sweep(&mut ledger, &vec![letter_with(&body, &[("error", &error)]); 3], NOW),
+            1 => examples::sweep_with_log(&mut ledger, &found(&own, Role::Own, Tie::Id), NOW),
+            2 => examples::sweep_with_log(&mut ledger, &found(&own, Role::Own, Tie::PayloadId), NOW),
+            // In these three the error quotes a message that we do not hold.
+            3 => examples::sweep_with_log(&mut ledger, &found(&other, Role::Own, Tie::Time), NOW),
+            4 => examples::sweep_with_log(&mut ledger, &found(&other, Role::InBatch, Tie::Id), NOW),
+            _ => examples::sweep_with_log(&mut ledger, &found(&other, Role::Bystander, Tie::Id), NOW),
+        };
+        let masker = Masker::default();
+        let view = renderer(&masker).incident_view(&ledger, ids[0]).unwrap();
+        let shown = read(&view.ticket()) + &read(&view.notice(&Change::New));
+        prop_assert!(value.split(' ').all(|word| !shown.contains(word)), "{shown}");
+    }
+
+    #[test]
     fn a_planted_secret_never_comes_out(
         (secret, core) in select(&SECRETS[..]),
         mode in select(&MODES[..]),
@@ -126,7 +167,8 @@ fn each_mode_shows_what_it_promises() {
     });
     let letter = letter_with(&body.to_string(), &[("error", "no stock")]);
     let shown = MODES.map(|mode| {
-        let text = everything(&letter, Some("failed in the log"), &masker(mode));
+        let text = everything(&letter, None, &masker(mode))
+            + &everything(&letter, Some("failed in the log"), &masker(mode));
         let words =
             ["Paid", "colour", "no stock", "in the log", "teal", "90417", "Ana", "5521", "xyzzy"];
         words.into_iter().filter(|word| text.contains(word)).collect::<Vec<_>>().join(",")
@@ -146,18 +188,18 @@ fn the_owner_can_add_keys_and_patterns() {
     };
     let letter = letter_with(
         r#"{"loyaltyCode": "gold77", "by": "EMP-4410"}"#,
-        &[("error", "bad loyalty_code=gold77 of EMP-4410")],
+        &[("error", "bad loyalty_code=gold78 of EMP-4411")],
     );
     let shown = everything(&letter, None, &masker);
     assert!(shown.contains("bad loyalty_code=[masked] of [masked]"), "{shown}");
-    assert!(!shown.contains("gold77") && !shown.contains("4410"), "{shown}");
+    assert!(!shown.contains("gold7") && !shown.contains("441"), "{shown}");
 }
 
 #[test]
 fn a_payload_in_the_consumers_log_is_not_quoted() {
     let shown = everything(
         &letter("{}"),
-        Some(r#"ERROR could not handle {"colour": "teal"}"#),
+        Some(r#"could not handle {"colour": "teal"}"#),
         &Masker::default(),
     );
     assert!(shown.contains("could not handle {…}") && !shown.contains("teal"), "{shown}");

@@ -5,7 +5,7 @@ use dlo_model::{
     alarm::Alarm,
     examples::{self, NOW, letter, letter_with},
     ledger::plan::{chat::Change, ticket::Update},
-    ledger::{Handling, LastSweep, Ledger, List, Listed, News, Reason, Shortfall, SourceSettings},
+    ledger::{CloseReason, Handling, LastSweep, Ledger, List, Listed, News, Reason, Shortfall, SourceSettings},
     mask::{Disclosure, Masker},
     wording::Backlog,
 };
@@ -45,12 +45,10 @@ fn null_currencies() -> (Ledger, IncidentId) {
         letter
             .system_attributes
             .insert("AWSTraceHeader".into(), "Root=1-5759e988-bd862e3fe1be46a994272793".into());
-        letter
+        (letter, examples::finding("KeyError: 'currency'"))
     };
-    let (mut ledger, id) = swept(&(0..412).map(order).collect::<Vec<_>>());
-    let research = &mut ledger.tickets.incidents.entry(id).or_default().research;
-    research.log_group = Some("/aws/lambda/charge".into());
-    research.logged_error = Some("[ERROR] KeyError: 'currency'".into());
+    let mut ledger = examples::ledger(&[]);
+    let id = examples::sweep_with_log(&mut ledger, &(0..412).map(order).collect::<Vec<_>>(), NOW)[0];
     ledger.counts.profile.owner = Some("payments".into());
     ledger.counts.profile.runbook = Some("https://wiki.example/orders".into());
     (ledger, id)
@@ -171,7 +169,7 @@ fn comments_and_notices() {
     let updates = [
         Update { reopen: true, ..Update::default() },
         Update { is_still_arriving: true, ..Update::default() },
-        Update { news: news.to_vec(), close: true, ..Update::default() },
+        Update { news: news.to_vec(), close: Some(CloseReason::Done), ..Update::default() },
     ];
     assert_snapshot!("comments", updates.map(|it| read(&view.comment(&it))).join("\n\n---\n"));
     let changes = [Change::New, Change::Ticketed, Change::Back, Change::Surged { from: 1 }]

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use dlo_model::{
     IncidentId,
-    causes::Values,
     ledger::{
         Archived, CauseSource, Filing, IndexEntry, LedgerWriter,
         lookup::{Inference, Step},
@@ -56,7 +55,6 @@ impl QueueLock {
     async fn file_searched(&mut self, letters: Vec<Archived>, round: &Round) -> Result<Sample, StoreError> {
         let by_finding = |archived: &Archived| {
             let (finding, error) = round.answers.found.get(&archived.key())?;
-            let error = Values::of(&archived.letter).replace_in(error);
             Some(archived.filing.clone().with_finding(&archived.letter, finding, error))
         };
         let found: Vec<_> = letters.iter().map(by_finding).collect();

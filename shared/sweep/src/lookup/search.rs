@@ -30,7 +30,7 @@ const BATCH_MAX_LETTERS: usize = 10;
 
 #[derive(Default)]
 pub struct Answers {
-    /// What was found, and its error less the values of the letters that shared the failure.
+    /// What was found, and its error less the values of other letters that shared the failure.
     pub found: HashMap<LetterKey, (Finding, String)>,
     /// Searches that finished and found nothing.
     pub not_found: HashSet<LetterKey>,
@@ -162,8 +162,9 @@ impl Answers {
         }
         for (letter, finding) in &findings {
             // One failure that several letters share can quote the values of any of them.
-            let of_same_failure = findings.iter().filter(|(_, other)| {
-                (other.logged_at, &other.error) == (finding.logged_at, &finding.error)
+            let of_same_failure = findings.iter().filter(|(other_letter, other)| {
+                other_letter.wanted.message_id != letter.wanted.message_id
+                    && (other.logged_at, &other.error) == (finding.logged_at, &finding.error)
             });
             let values = of_same_failure.filter_map(|(letter, _)| letter.values.as_ref()).take(BATCH_MAX_LETTERS);
             let error = values.fold(finding.error.text.clone(), |error, values| values.replace_in(&error));

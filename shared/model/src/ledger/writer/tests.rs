@@ -5,10 +5,9 @@ use jiff::Timestamp;
 use super::{LedgerWriter, working_set::RECENT_WINDOW};
 use crate::{
     DAY, Letter, LetterKey, Mode, Moment,
-    diagnosis::Diagnosis,
     examples::{self, NOW},
     ledger::{
-        Action, ActionKind, CauseSource, Details, Evidence, HandledLetter, Incident, IndexEntry,
+        Action, ActionKind, CauseSource, Archived, Details, Evidence, Filing, HandledLetter, Incident, IndexEntry,
         Pages, Place, Status, Titles,
     },
 };
@@ -253,16 +252,17 @@ fn a_letter_that_comes_back_is_one_letter_under_its_newest_cause() {
 #[test]
 fn a_moved_letter_is_counted_in_its_new_incident_alone() {
     let mut saved = Saved::new();
-    let (order, skipped) = (letter(0, ORDER), Diagnosis::skipped(&examples::queue()));
+    let (order, skipped) = (letter(0, ORDER), Filing::undiagnosed(&examples::queue()));
     let first = saved.writer.file(&order, &skipped, examples::segment(), Mode::Keep, NOW);
     saved.reload();
-    assert!(saved.writer.move_letter(&order, &examples::diagnose(&order), CauseSource::Seen, NOW));
+    let filing = saved.writer.diagnose(&order);
+    saved.writer.refile(&Archived { letter: order, archived_at: NOW, filing }, NOW);
     saved.reload();
 
     let entry = saved.writer.entry(key(0)).unwrap();
     let emptied = &saved.writer.counts.incidents[&first];
     assert_ne!(entry.incident_id, first);
-    assert_eq!((entry.cause, saved.totals()), (CauseSource::Seen, [1, 1, 0, 0]));
+    assert_eq!((entry.cause, saved.totals()), (CauseSource::Unknown, [1, 1, 0, 0]));
     assert_eq!((emptied.letters, emptied.moved, emptied.oldest_kept_sent_at), (0, 1, None));
 }
 
