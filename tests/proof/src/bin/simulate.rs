@@ -29,7 +29,8 @@ const MEASURES: [(&str, TakeMeasures); 4] = [
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
-    let is_good = match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
+    let words: Vec<_> = arguments.iter().map(String::as_str).collect();
+    let is_good = match words[..] {
         ["sabotage", seeds] => range(seeds).map(catch_sabotages),
         ["measure"] => Some(measure(MEASURES.map(|(_, take)| take))),
         ["measure", name] => {
