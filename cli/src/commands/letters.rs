@@ -44,29 +44,31 @@ impl Letters {
     }
 }
 
-pub async fn print_letters(mut letters: dlo_operations::Letters<'_>, limit: Option<usize>) -> anyhow::Result<Exit> {
-        let (mut out, mut left) =
-            (BufWriter::new(output::Stdout), limit.unwrap_or(usize::MAX));
-        let mut is_first = true;
-        while left > 0
-            && !output::Stdout::is_closed()
-            && let Some(letter) = letters.next().await?
-        {
-            output::write_json(&mut out, &letter)?;
-            // Only a write shows that the reader has gone, and the buffer may be long in filling.
-            if std::mem::take(&mut is_first) {
-                out.flush()?;
-            }
-            left -= 1;
+pub async fn print_letters(
+    mut letters: dlo_operations::Letters<'_>,
+    limit: Option<usize>,
+) -> anyhow::Result<Exit> {
+    let (mut out, mut left) = (BufWriter::new(output::Stdout), limit.unwrap_or(usize::MAX));
+    let mut is_first = true;
+    while left > 0
+        && !output::Stdout::is_closed()
+        && let Some(letter) = letters.next().await?
+    {
+        output::write_json(&mut out, &letter)?;
+        // Only a write shows that the reader has gone, and the buffer may be long in filling.
+        if std::mem::take(&mut is_first) {
+            out.flush()?;
         }
-        out.flush()?;
+        left -= 1;
+    }
+    out.flush()?;
 
-        let mut exit = Exit::Done;
-        for loss in letters.losses() {
-            output::say(&format!("warning: {loss}"));
-            exit = Exit::Partial;
-        }
-        Ok(exit)
+    let mut exit = Exit::Done;
+    for loss in letters.losses() {
+        output::say(&format!("warning: {loss}"));
+        exit = Exit::Partial;
+    }
+    Ok(exit)
 }
 
 fn status(text: &str) -> Result<Status, String> {

@@ -1,7 +1,12 @@
 use std::time::Duration;
 
 use clap::Args;
-use dlo_model::{QueueRef, document::{Document, Line}, human, wording::{IncidentView, Renderer}};
+use dlo_model::{
+    QueueRef,
+    document::{Document, Line},
+    human,
+    wording::{IncidentView, Renderer},
+};
 use dlo_operations::{IncidentSummary, Peeked, Viewer};
 use dlo_redrive::Filter;
 use dlo_sweep::{Patience, Report};
@@ -98,12 +103,20 @@ impl Peek {
     }
 }
 
-async fn print_peeked(viewer: &Viewer, queue: &QueueRef, incidents: Vec<String>) -> anyhow::Result<Exit> {
+async fn print_peeked(
+    viewer: &Viewer,
+    queue: &QueueRef,
+    incidents: Vec<String>,
+) -> anyhow::Result<Exit> {
     let letters = viewer.letters(Some(queue), Filter { incidents, ..Filter::default() }).await?;
     print_letters(letters, None).await
 }
 
-fn print_json(report: &Report, incidents: &[IncidentSummary<'_>], renderer: Renderer<'_>) -> anyhow::Result<()> {
+fn print_json(
+    report: &Report,
+    incidents: &[IncidentSummary<'_>],
+    renderer: Renderer<'_>,
+) -> anyhow::Result<()> {
     let explained = incidents.iter().map(|summary| {
         let view = renderer.incident_view(summary.ledger, summary.id);
         let clues = view.map(|view| view.clues()).unwrap_or_default();

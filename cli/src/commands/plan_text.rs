@@ -62,8 +62,9 @@ pub fn describe(plan: &Plan, request: &Request) -> String {
 
 fn causes(plan: &Plan) -> Option<String> {
     let [seen, inferred] = [plan.cause_seen, plan.cause_inferred].map(human::number);
-    (plan.cause_seen + plan.cause_inferred > 0)
-        .then(|| format!("  The consumer's log shows the cause of {seen}. For {inferred} it is inferred."))
+    (plan.cause_seen + plan.cause_inferred > 0).then(|| {
+        format!("  The consumer's log shows the cause of {seen}. For {inferred} it is inferred.")
+    })
 }
 
 fn left_out(plan: &Plan) -> Vec<String> {

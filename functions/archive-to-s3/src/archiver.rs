@@ -4,12 +4,7 @@ use std::{collections::BTreeSet, time::Duration};
 
 use dlo_lambda::{Failure, Task};
 use dlo_logs::Logs;
-use dlo_model::{
-    QueueRef,
-    alarm::State,
-    event::Event,
-    ledger::Reason,
-};
+use dlo_model::{QueueRef, alarm::State, event::Event, ledger::Reason};
 use dlo_queue::Queues;
 use dlo_runtime::Deadline;
 use dlo_store::Store;

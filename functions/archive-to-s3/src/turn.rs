@@ -30,7 +30,8 @@ impl Turn<'_> {
     async fn sweep_and_look_up(&self, queue: &QueueRef, deadline: &Deadline) -> Swept {
         let working = deadline.leaving(NUDGE_TIME.min(deadline.remaining() / 10));
         // A flood that never ends must still have its causes looked up.
-        let for_lookup = if self.sweeper.logs.is_some() { working.remaining() / 3 } else { Duration::ZERO };
+        let for_lookup =
+            if self.sweeper.logs.is_some() { working.remaining() / 3 } else { Duration::ZERO };
         let mut swept = self.sweeper.sweep(queue, Urgency::Now, &working.leaving(for_lookup)).await;
         let Some(counts) = &swept.counts else { return swept };
         // Letters that carry their error do not wait for the search.
@@ -51,7 +52,8 @@ impl Turn<'_> {
         let look_again = async |delay| {
             let Some(target) = &self.config.sweep_queue else { return false };
             let sent = self.sweeper.queues.nudge(target, queue, delay).await;
-            sent.inspect_err(|error| warn!(%queue, %error, "the next look is left to the schedule")).is_ok()
+            sent.inspect_err(|error| warn!(%queue, %error, "the next look is left to the schedule"))
+                .is_ok()
         };
         let finding = Box::pin(self.sweeper.find_causes(counts, deadline, look_again));
         let error = match deadline.limit(finding).await {
@@ -65,7 +67,8 @@ impl Turn<'_> {
 
     pub async fn nudge(&self, counts: Counts, deadline: &Deadline) {
         let queue = counts.queue_arn.name().clone();
-        if deadline.limit(self.config.targets.nudge(self.sweeper, counts, deadline)).await.is_err() {
+        if deadline.limit(self.config.targets.nudge(self.sweeper, counts, deadline)).await.is_err()
+        {
             warn!(%queue, "ran out of time to nudge; the next sweep will");
         }
     }

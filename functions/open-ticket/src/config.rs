@@ -22,14 +22,7 @@ impl Config {
         let chat_queue = settings.optional("DLO_CHAT_QUEUE_URL");
         let may_close = settings.switch("DLO_TRACKER_CLOSE");
         settings.finish(|| {
-            Some(Self {
-                bucket: bucket?,
-                watched,
-                tracker,
-                chat_queue,
-                masker,
-                may_close,
-            })
+            Some(Self { bucket: bucket?, watched, tracker, chat_queue, masker, may_close })
         })
     }
 }

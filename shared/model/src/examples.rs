@@ -78,7 +78,11 @@ pub fn sweep(ledger: &mut Ledger, letters: &[Letter], now: Timestamp) -> Vec<Inc
 }
 
 /// Counts `letters` as new, and files each by what the log says of it. Returns their incidents.
-pub fn sweep_with_log(ledger: &mut Ledger, letters: &[(Letter, Finding)], now: Timestamp) -> Vec<IncidentId> {
+pub fn sweep_with_log(
+    ledger: &mut Ledger,
+    letters: &[(Letter, Finding)],
+    now: Timestamp,
+) -> Vec<IncidentId> {
     let mut writer = LedgerWriter::new(ledger.counts.clone(), ledger.details.clone());
     let consumer = Consumer { function: None, log_group: Some("/aws/lambda/charge".to_owned()) };
     let mut found = Vec::new();

@@ -33,7 +33,8 @@ impl Peek {
         let Self { queues, policy, logs, progress, timeout } = self;
         open_queue(&queues, queue).await?;
         let policy = Policy { mode: Mode::Keep, ..policy };
-        let sweeper = Sweeper { queues, store: Store::in_memory(), policy, progress, logs: Some(logs) };
+        let sweeper =
+            Sweeper { queues, store: Store::in_memory(), policy, progress, logs: Some(logs) };
         let swept = sweeper.sweep(queue, Urgency::Now, &deadline.at_most(timeout)).await;
         if let Some(counts) = &swept.counts {
             find_causes(&sweeper, counts, &deadline).await?;
@@ -44,6 +45,10 @@ impl Peek {
             // Nothing was archived, so no incident should speak of letters that were not.
             ledger.counts.last_sweep = None;
         }
-        Ok(Peeked { report: swept.report, ledger, viewer: Viewer { queues, store, policy, deadline } })
+        Ok(Peeked {
+            report: swept.report,
+            ledger,
+            viewer: Viewer { queues, store, policy, deadline },
+        })
     }
 }

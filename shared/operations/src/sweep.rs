@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use dlo_model::{Mode, QueueRef, ledger::{Counts, Reason}};
+use dlo_model::{
+    Mode, QueueRef,
+    ledger::{Counts, Reason},
+};
 use dlo_redrive::{Purpose, QueueLocker, Update};
 use dlo_runtime::Deadline;
 use dlo_sweep::{LockError, LogAccess, Policy, QueueLock, Report, Sweeper, Urgency};
@@ -75,7 +78,11 @@ impl Operator {
 }
 
 /// Unless the person has asked to stop. A later look is left to the stack, or to the next sweep.
-pub(crate) async fn find_causes(sweeper: &Sweeper, counts: &Counts, deadline: &Deadline) -> Result<Option<Counts>, LockError> {
+pub(crate) async fn find_causes(
+    sweeper: &Sweeper,
+    counts: &Counts,
+    deadline: &Deadline,
+) -> Result<Option<Counts>, LockError> {
     if sweeper.progress.is_stopped() {
         return Ok(None);
     }

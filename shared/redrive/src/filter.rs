@@ -88,7 +88,9 @@ impl Selection {
         for counts in ledgers {
             // An incident and its aliases are one, and closed letters keep the alias.
             let named: BTreeSet<_> = incidents.iter().map(|id| counts.surviving(*id)).collect();
-            incidents.extend(counts.incidents.keys().filter(|id| named.contains(&counts.surviving(**id))));
+            incidents.extend(
+                counts.incidents.keys().filter(|id| named.contains(&counts.surviving(**id))),
+            );
         }
         let mut unmet_incidents = incidents.clone();
         unmet_incidents

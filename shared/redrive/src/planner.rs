@@ -145,7 +145,8 @@ impl<'a> Planner<'a> {
             let destination = self.plan.routes.add(record, options, self.queues).await?;
             *self.plan.destinations.entry(destination).or_default() += 1;
             let expires_at = diagnosis::expires_at(&record.letter());
-            self.plan.expired_tasks += u64::from(expires_at.is_some_and(|at| at <= self.plan.made_at));
+            self.plan.expired_tasks +=
+                u64::from(expires_at.is_some_and(|at| at <= self.plan.made_at));
         }
         self.choose(entry, chosen_as);
         Ok(())

@@ -19,7 +19,9 @@ impl FromStr for LogGroup {
         let is_whole_account = name.starts_with("arn:") && text.ends_with(":*");
         let name = if is_whole_account { "*" } else { name };
         let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "._-/#*?".contains(c));
-        (is_name && !name.is_empty()).then(|| Self(name.to_owned())).ok_or("the name or ARN of a log group")
+        (is_name && !name.is_empty())
+            .then(|| Self(name.to_owned()))
+            .ok_or("the name or ARN of a log group")
     }
 }
 
@@ -78,7 +80,10 @@ mod tests {
                       arn:aws:logs:r:1:*, /ecs/pay-?, /ecs/orders";
         let mut settings = Settings::new(|name| (name == "DLO_LOG_GROUPS").then(|| groups.into()));
         let names = settings.log_groups();
-        assert_eq!(settings.finish(|| Some(names)).unwrap(), ["/aws/lambda/*", "*", "*", "/ecs/pay-?", "/ecs/orders"]);
+        assert_eq!(
+            settings.finish(|| Some(names)).unwrap(),
+            ["/aws/lambda/*", "*", "*", "/ecs/pay-?", "/ecs/orders"]
+        );
     }
 
     #[test]

@@ -2,7 +2,10 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::{AtomicUsize, Ordering::Relaxed}},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
 };
 
 use async_trait::async_trait;
@@ -54,7 +57,9 @@ impl Objects for Scratch {
     async fn list(&self, prefix: &str) -> Result<Vec<String>, AwsError> {
         match &self.bucket {
             Some(bucket) => bucket.list(prefix).await,
-            None => Ok(self.written().keys().filter(|key| key.starts_with(prefix)).cloned().collect()),
+            None => {
+                Ok(self.written().keys().filter(|key| key.starts_with(prefix)).cloned().collect())
+            }
         }
     }
 

@@ -40,7 +40,12 @@ pub(crate) struct Found {
 
 impl LogAccess {
     /// Nothing, if the log group is not known because Lambda did not answer.
-    pub(crate) async fn consumer(&self, source: &str, profile: &Profile, deadline: &Deadline) -> Option<Found> {
+    pub(crate) async fn consumer(
+        &self,
+        source: &str,
+        profile: &Profile,
+        deadline: &Deadline,
+    ) -> Option<Found> {
         let function = self.function(source, deadline).await;
         let is_answered = function.is_ok();
         let function = function.unwrap_or_else(|error| {
@@ -51,7 +56,9 @@ impl LogAccess {
         let tagged = profile.log_group.as_deref();
         let log_group = match &self.searcher {
             Searcher::Stack(groups) => groups.choose(tagged, of_function),
-            Searcher::Person { group, .. } => group.as_deref().or(tagged).or(of_function).map(str::to_owned),
+            Searcher::Person { group, .. } => {
+                group.as_deref().or(tagged).or(of_function).map(str::to_owned)
+            }
         };
         let noted = function.as_ref().map(|function| ConsumerFunction {
             name: function.name.clone(),
@@ -63,7 +70,11 @@ impl LogAccess {
         (is_answered || found.consumer.log_group.is_some()).then_some(found)
     }
 
-    async fn function(&self, source: &str, deadline: &Deadline) -> Result<Option<LambdaConsumer>, String> {
+    async fn function(
+        &self,
+        source: &str,
+        deadline: &Deadline,
+    ) -> Result<Option<LambdaConsumer>, String> {
         let Ok(source) = source.parse() else { return Ok(None) };
         let asked = deadline.at_most(LONGEST_ASKING).limit(self.logs.consumer(&source)).await;
         match asked.map_err(|late| late.to_string())? {

@@ -88,7 +88,9 @@ impl OpenLedger {
                 Folder::Seen => {
                     store.seen_page(&queue, &name).await.map(|it| earlier.add_seen_page(it))
                 }
-                Folder::Titles => store.titles_named(&queue, &name).await.map(|it| earlier.add_titles(it)),
+                Folder::Titles => {
+                    store.titles_named(&queue, &name).await.map(|it| earlier.add_titles(it))
+                }
                 _ => store.index_page(&queue, &name).await.map(|it| earlier.add_index_page(it)),
             };
             match loaded {

@@ -28,7 +28,11 @@ impl<W: Fn(&LedgerWriter, &IndexEntry) -> bool> ReadBack<W> {
     }
 
     /// Nothing, at the end or when the time is up.
-    pub async fn next_batch(&mut self, lock: &mut QueueLock, until: &Deadline) -> Result<Option<Vec<Archived>>, StoreError> {
+    pub async fn next_batch(
+        &mut self,
+        lock: &mut QueueLock,
+        until: &Deadline,
+    ) -> Result<Option<Vec<Archived>>, StoreError> {
         while !until.remaining().is_zero() {
             let batch = self.read(&lock.ledger.writer).await?;
             if !batch.is_empty() {
@@ -41,7 +45,8 @@ impl<W: Fn(&LedgerWriter, &IndexEntry) -> bool> ReadBack<W> {
             let Some(number) = self.pages.pop_front() else { break };
             lock.ledger.load_page(number).await?;
             let writer = &lock.ledger.writer;
-            let wanted: Vec<_> = writer.entries_of(number).filter(|it| (self.is_wanted)(writer, it)).collect();
+            let wanted: Vec<_> =
+                writer.entries_of(number).filter(|it| (self.is_wanted)(writer, it)).collect();
             let segments: BTreeSet<_> = wanted.iter().map(|entry| entry.segment.clone()).collect();
             let reader = lock.ledger.store.read_segments(lock.ledger.queue(), segments);
             self.current = Some((reader, wanted.into_iter().map(IndexEntry::key).collect()));

@@ -122,7 +122,8 @@ impl Sweeper {
         let (store, arn) = (self.store.clone(), facts.arn.clone());
         let mut intake = Intake::for_sweep((queue, facts), mode, self.progress.clone(), *deadline);
         intake.archiving.logs.clone_from(&self.logs);
-        let request = LockRequest { store, arn, counts, holder: Holder::Sweep, intake: Some(intake) };
+        let request =
+            LockRequest { store, arn, counts, holder: Holder::Sweep, intake: Some(intake) };
         let mut lock = QueueLock::take(request, deadline).await?;
         lock.ledger.writer.counts.profile = profile;
 

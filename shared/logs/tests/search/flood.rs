@@ -61,7 +61,10 @@ async fn check_sample(flood: Flood) {
         found += 1;
     }
     let (calls, seconds) = (scene.calls(), scene.cloud.now().duration_since(now).as_secs());
-    println!("flood with {cause_count} causes: {found} of {} found, in {calls} calls and {seconds} s", letters.len());
+    println!(
+        "flood with {cause_count} causes: {found} of {} found, in {calls} calls and {seconds} s",
+        letters.len()
+    );
     assert_eq!((causes.len(), runs.len()), (cause_count, RUNS));
     assert!(found * 100 >= letters.len() * 95 && calls <= CALLS.into());
 }

@@ -65,7 +65,8 @@ impl Filing {
                 filing.group_by_error(letter, &["carried", &kind.unwrap_or_default()]);
             }
             (IncidentBasis::Shape { family }, Some(Split { path, value })) => {
-                let split = |whole: &Fingerprint| Fingerprint::of_cause(&[whole.as_str(), path, value]);
+                let split =
+                    |whole: &Fingerprint| Fingerprint::of_cause(&[whole.as_str(), path, value]);
                 filing.fingerprint = split(&filing.fingerprint);
                 filing.basis = IncidentBasis::Shape { family: split(family) };
             }
@@ -129,7 +130,12 @@ impl Filing {
     }
 
     fn waiting(queue: &QueueArn, name: &str, basis: IncidentBasis, cause: CauseSource) -> Self {
-        Self { fingerprint: Fingerprint::of_cause(&[name]), basis, cause, ..Self::undiagnosed(queue) }
+        Self {
+            fingerprint: Fingerprint::of_cause(&[name]),
+            basis,
+            cause,
+            ..Self::undiagnosed(queue)
+        }
     }
 
     /// Only errors with the same source, target, split and `labels` can share an incident.

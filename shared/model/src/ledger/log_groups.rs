@@ -26,7 +26,8 @@ impl LogGroups {
             return None;
         }
         let is_allowed = self.allowed.iter().any(|pattern| WildMatch::new(pattern).matches(name));
-        let listed = || self.allowed.iter().find(|listed| listed.eq_ignore_ascii_case(name)).cloned();
+        let listed =
+            || self.allowed.iter().find(|listed| listed.eq_ignore_ascii_case(name)).cloned();
         is_allowed.then(|| name.to_owned()).or_else(listed)
     }
 

@@ -4,7 +4,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Mode, ledger::{LogGroups, Profile}, text::clip};
+use crate::{
+    Mode,
+    ledger::{LogGroups, Profile},
+    text::clip,
+};
 
 const SHOWN_MAX_CHARS: usize = 60;
 

@@ -21,12 +21,15 @@ impl IncidentView<'_> {
             IncidentBasis::Shape { .. } => blocks.extend(self.no_cause_details()),
             IncidentBasis::NotLookedUp => blocks.push(Block::List(self.sample())),
             IncidentBasis::LoggedError | IncidentBasis::BatchError if self.incident.seen == 0 => {
-                blocks.extend(self.line_to_add("To be certain next time, log the id with the error:"));
+                blocks.extend(
+                    self.line_to_add("To be certain next time, log the id with the error:"),
+                );
             }
             _ => {}
         }
         if let Some(error) = self.researched_error() {
-            let line = self.log_link("The consumer's log").text(" says, of one of the first letters:");
+            let line =
+                self.log_link("The consumer's log").text(" says, of one of the first letters:");
             blocks.extend([Block::Paragraph(line), self.quote(error)]);
         }
         blocks
@@ -71,15 +74,21 @@ impl IncidentView<'_> {
         let line = if self.incident.inferred == 0 {
             Line::new("Found in ").then(log).text(", by each letter's id.")
         } else if seen > 0 {
-            let confirmed = safe!("Confirmed in {} of {}", human::number(seen), human::number(letters));
-            Line::default().strong(confirmed).text(", by their ids in ").then(log).text(". For the rest it is an inference.")
+            let confirmed =
+                safe!("Confirmed in {} of {}", human::number(seen), human::number(letters));
+            Line::default()
+                .strong(confirmed)
+                .text(", by their ids in ")
+                .then(log)
+                .text(". For the rest it is an inference.")
         } else {
             Line::default().strong("This is an inference.").text(" The letters' ids are not in ").then(log).text(
                 ". It has this error at the times when they were received, or with an id from their payloads.",
             )
         };
         if self.may_quote() && self.error().is_none() {
-            return line.text(" Only its type is shown here, because the rest may quote another message.");
+            return line
+                .text(" Only its type is shown here, because the rest may quote another message.");
         }
         line
     }
@@ -87,9 +96,11 @@ impl IncidentView<'_> {
     fn advice_on_batches(&self) -> Line {
         let setting = Line::default().code("ReportBatchItemFailures");
         if self.function().is_some_and(|function| function.reports_item_failures) {
-            return Line::new(" The event source mapping has ").then(setting).text(
-                ", but the handler threw. Catch each message's error, and report it in ",
-            ).code("batchItemFailures").text(".");
+            return Line::new(" The event source mapping has ")
+                .then(setting)
+                .text(", but the handler threw. Catch each message's error, and report it in ")
+                .code("batchItemFailures")
+                .text(".");
         }
         Line::new(" To fail only the message that throws, report batch item failures: set ")
             .then(setting)
@@ -101,7 +112,8 @@ impl IncidentView<'_> {
     fn sample(&self) -> Vec<Line> {
         let sampled: u64 = self.description.sample.iter().map(|it| it.letters).sum();
         let line = |Sampled { incident, letters }: &Sampled| {
-            let share = Line::new(safe!("{} of {}: ", human::number(*letters), human::number(sampled)));
+            let share =
+                Line::new(safe!("{} of {}: ", human::number(*letters), human::number(sampled)));
             match incident.and_then(|id| self.other(id)) {
                 Some(view) => share.then(view.mention()),
                 None => share.text("no cause found"),
@@ -112,7 +124,8 @@ impl IncidentView<'_> {
 
     /// Its title, and its ticket or else its id.
     pub(super) fn mention(&self) -> Line {
-        let ticket = self.ticket_link().unwrap_or_else(|| Line::new(safe!("(incident {})", self.id)));
+        let ticket =
+            self.ticket_link().unwrap_or_else(|| Line::new(safe!("(incident {})", self.id)));
         Line::default().code(self.title()).text(" ").then(ticket)
     }
 
@@ -129,11 +142,16 @@ impl IncidentView<'_> {
         let group = self.log_group().or(researched.and_then(|it| it.log_group.as_deref()))?;
         let (queue, example) = (&self.ledger.counts.queue_arn, self.evidence.examples.first()?);
         if self.incident.seen == 0 && researched.is_none() {
-            return Some(links::log(queue, group, self.evidence.first_received_at.unwrap_or(example.sent_at)));
+            return Some(links::log(
+                queue,
+                group,
+                self.evidence.first_received_at.unwrap_or(example.sent_at),
+            ));
         }
         // A job's id comes out of the letter, so it is masked even inside a link.
         let job_id = example.request_id.iter().filter(|_| self.may_quote());
-        let ids: Vec<Safe> = job_id.chain([&example.message_id]).map(|id| self.renderer.name(id)).collect();
+        let ids: Vec<Safe> =
+            job_id.chain([&example.message_id]).map(|id| self.renderer.name(id)).collect();
         Some(links::log_search(queue, group, &ids, example.sent_at))
     }
 

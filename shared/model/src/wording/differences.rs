@@ -31,11 +31,16 @@ impl<'a> IncidentView<'a> {
         }
         let all = self.share(self.evidence.letters());
         for path in self.lacking() {
-            lines.push(self.about(path, safe!("is missing in {}, unlike in a related incident.", all)));
+            lines.push(
+                self.about(path, safe!("is missing in {}, unlike in a related incident.", all)),
+            );
         }
         for (path, ours, theirs) in self.retyped() {
             let [ours, theirs] = [ours, theirs].map(type_names);
-            lines.push(self.about(path, safe!("is {} in {}, and {} in a related incident.", ours, all, theirs)));
+            lines.push(self.about(
+                path,
+                safe!("is {} in {}, and {} in a related incident.", ours, all, theirs),
+            ));
         }
         let is_most = |count: &u64| count * 2 >= self.evidence.letters();
         lines.extend(self.counted("is null", |_, field| Some(field.null).filter(is_most)));
@@ -56,7 +61,9 @@ impl<'a> IncidentView<'a> {
             .collect();
         match (&self.lacking()[..], &self.retyped()[..], &null[..]) {
             ([path], ..) => Some(safe!("has no {}", self.path(path))),
-            (_, [(path, ours, _), ..], _) => Some(safe!("{} is {}", self.path(path), type_names(*ours))),
+            (_, [(path, ours, _), ..], _) => {
+                Some(safe!("{} is {}", self.path(path), type_names(*ours)))
+            }
             (.., [(path, ..)]) => Some(safe!("{} is null", self.path(path))),
             _ => None,
         }
@@ -65,7 +72,9 @@ impl<'a> IncidentView<'a> {
     fn form(&self) -> Option<Line> {
         Some(Line::new(match self.evidence.only_form()? {
             Form::Json | Form::Unexamined => return None,
-            form @ (Form::Elsewhere | Form::Opaque) => safe!("Each payload is {}.", form.describe()),
+            form @ (Form::Elsewhere | Form::Opaque) => {
+                safe!("Each payload is {}.", form.describe())
+            }
             form => safe!("None is valid JSON: each is {}.", form.describe()),
         }))
     }
@@ -85,7 +94,8 @@ impl<'a> IncidentView<'a> {
         let usual = self.usual_fields().filter(|theirs| theirs.letters() >= LETTERS_TO_AGREE);
         let differences = usual.map(|theirs| {
             let is_lacked = |(path, parent, _): &(&str, &str, _)| {
-                (theirs.presence(path, parent), ours.presence(path, parent)) == (Presence::Value, Presence::Absent)
+                (theirs.presence(path, parent), ours.presence(path, parent))
+                    == (Presence::Value, Presence::Absent)
             };
             theirs.keys().filter(is_lacked).map(|(path, ..)| path).collect::<Vec<_>>()
         });
@@ -98,7 +108,8 @@ impl<'a> IncidentView<'a> {
         let usual: Vec<_> = self.usual_fields().collect();
         let retyped = self.evidence.fields.keys().filter_map(|(path, _, ours)| {
             let others = usual.iter().filter_map(|theirs| theirs.0.get(path));
-            let (different, same): (Vec<&FieldCounts>, Vec<_>) = others.partition(|theirs| theirs.types.conflicts_with(ours.types));
+            let (different, same): (Vec<&FieldCounts>, Vec<_>) =
+                others.partition(|theirs| theirs.types.conflicts_with(ours.types));
             // If another incident has our type too, it is the one that differs from both.
             let theirs = different.first().filter(|_| same.is_empty())?;
             Some((path, ours.types, theirs.types))
@@ -108,13 +119,19 @@ impl<'a> IncidentView<'a> {
 
     /// A line for each field that `count` has a number for. A field that most letters lack is
     /// probably optional, so those that the error names come first, and then the rarer cases.
-    fn counted(&self, verb: &'static str, count: impl Fn(&str, &FieldCounts) -> Option<u64>) -> Vec<Line> {
+    fn counted(
+        &self,
+        verb: &'static str,
+        count: impl Fn(&str, &FieldCounts) -> Option<u64>,
+    ) -> Vec<Line> {
         let counted = self.evidence.fields.keys().filter_map(|(path, parent, field)| {
             Some((path, count(parent, field).filter(|count| *count > 0)?))
         });
         let mut found: Vec<_> = counted.collect();
         let letters = self.evidence.letters();
-        found.sort_by_key(|(path, count)| (Reverse(self.error_names(path)), *count < letters, *count));
+        found.sort_by_key(|(path, count)| {
+            (Reverse(self.error_names(path)), *count < letters, *count)
+        });
         let line = |(path, count)| self.about(path, safe!("{} in {}.", verb, self.share(count)));
         found.into_iter().take(FINDINGS_OF_A_KIND).map(line).collect()
     }
@@ -127,10 +144,13 @@ impl<'a> IncidentView<'a> {
         let shared = self.evidence.fields.keys().filter_map(|(path, _, field)| {
             let (hash, count) = field.shared_value(letters)?;
             let is_usual = usual.iter().any(|theirs| {
-                let shared = theirs.0.get(path).and_then(|field| field.shared_value(theirs.letters()));
-                theirs.letters() >= LETTERS_TO_AGREE && shared.is_some_and(|(usual, _)| usual == hash)
+                let shared =
+                    theirs.0.get(path).and_then(|field| field.shared_value(theirs.letters()));
+                theirs.letters() >= LETTERS_TO_AGREE
+                    && shared.is_some_and(|(usual, _)| usual == hash)
             });
-            let is_telling = count >= LETTERS_TO_AGREE && field.blank == 0 && Some(hash) != of_kind && !is_usual;
+            let is_telling =
+                count >= LETTERS_TO_AGREE && field.blank == 0 && Some(hash) != of_kind && !is_usual;
             is_telling.then_some((path, hash, count))
         });
         let mut shared: Vec<_> = shared.collect();
@@ -138,9 +158,13 @@ impl<'a> IncidentView<'a> {
         shared.sort_by_key(|(path, _, count)| (Reverse(self.error_names(path)), *count == letters));
         let line = |(path, hash, count): (&str, u32, u64)| {
             let kept = self.evidence.shared_values.get(path).filter(|(kept, _)| *kept == hash);
-            let value = kept.and_then(|(_, value)| self.renderer.masker.value(path, value, VALUE_MAX_CHARS));
+            let value = kept
+                .and_then(|(_, value)| self.renderer.masker.value(path, value, VALUE_MAX_CHARS));
             match value {
-                Some(value) => self.about(path, "is ".into()).code(value).text(safe!(" in {}.", self.share(count))),
+                Some(value) => self
+                    .about(path, "is ".into())
+                    .code(value)
+                    .text(safe!(" in {}.", self.share(count))),
                 None => self.about(path, safe!("has one value in {}.", self.share(count))),
             }
         };
@@ -169,5 +193,9 @@ fn type_names(types: Types) -> Safe {
         "array" | "object" => safe!("an {}", name),
         _ => safe!("a {}", name),
     };
-    types.names().map(with_article).reduce(|all, next| safe!("{} or {}", all, next)).unwrap_or_default()
+    types
+        .names()
+        .map(with_article)
+        .reduce(|all, next| safe!("{} or {}", all, next))
+        .unwrap_or_default()
 }

@@ -48,7 +48,8 @@ impl IncidentView<'_> {
             ),
             IncidentBasis::Drill => Line::new("the drill's id"),
         };
-        let version = self.description.fingerprints.first().map_or(ALGORITHM_VERSION, Fingerprint::version);
+        let version =
+            self.description.fingerprints.first().map_or(ALGORITHM_VERSION, Fingerprint::version);
         line.text(safe!(" (algorithm {})", human::number(version.into())))
     }
 
@@ -102,11 +103,7 @@ impl IncidentView<'_> {
                 .parent_len
                 .and_then(|end| path.get(..end))
                 .map_or(0, |parent| fields.holders(parent));
-            let name = if path.is_empty() {
-                "payload".into()
-            } else {
-                self.path(path)
-            };
+            let name = if path.is_empty() { "payload".into() } else { self.path(path) };
             let types = field
                 .types
                 .names()

@@ -2,12 +2,7 @@
 
 use super::IncidentView;
 use crate::{
-    Safe,
-    diagnosis::Clue,
-    document::Line,
-    human,
-    ledger::SourceSettings,
-    wording::safe::safe,
+    Safe, diagnosis::Clue, document::Line, human, ledger::SourceSettings, wording::safe::safe,
 };
 
 impl IncidentView<'_> {
@@ -17,7 +12,13 @@ impl IncidentView<'_> {
         }
         let source = self.research().and_then(|it| it.source);
         let mut clues = self.evidence.clues.clone();
-        let logged = self.description.logged.as_ref().and(self.error()).or(self.researched_error()).and_then(Clue::in_error);
+        let logged = self
+            .description
+            .logged
+            .as_ref()
+            .and(self.error())
+            .or(self.researched_error())
+            .and_then(Clue::in_error);
         let log = Safe::from("the consumer's log");
         let log_mentions = Safe::from("The consumer's log mentions");
         let mut hints: Vec<_> =

@@ -61,7 +61,8 @@ pub fn log(queue: &QueueArn, group: &str, since: Timestamp) -> Link {
 /// Those that hold any of `ids`.
 pub fn log_search(queue: &QueueArn, group: &str, ids: &[Safe], since: Timestamp) -> Link {
     let terms: Vec<_> = ids.iter().map(|id| format!("?{}", log_term(id.as_str()))).collect();
-    let query = format!("?filterPattern={}&start={}", encode(&terms.join(" ")), since.as_millisecond());
+    let query =
+        format!("?filterPattern={}&start={}", encode(&terms.join(" ")), since.as_millisecond());
     log_events(queue, group, &query)
 }
 

@@ -62,8 +62,11 @@ impl IncidentView<'_> {
                 vec![Block::Paragraph(line)]
             }
             News::Merged { into } => {
-                let survivor = self.other(into).map_or(Line::new(safe!("incident {}", into)), |view| view.mention());
-                let line = Line::new("Their errors differ in one word only, so its letters are now in ");
+                let survivor = self
+                    .other(into)
+                    .map_or(Line::new(safe!("incident {}", into)), |view| view.mention());
+                let line =
+                    Line::new("Their errors differ in one word only, so its letters are now in ");
                 vec![headed("This is a duplicate.", line.then(survivor).text("."))]
             }
             News::Aged => self.aged(),

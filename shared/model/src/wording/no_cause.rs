@@ -48,7 +48,8 @@ impl IncidentView<'_> {
     }
 
     fn without_log_group(&self) -> Line {
-        let line = Line::new("The letters do not say why they failed, and no log was searched. Set ");
+        let line =
+            Line::new("The letters do not say why they failed, and no log was searched. Set ");
         match self.function() {
             Some(function) => line.code(self.renderer.name(&function.log_group)),
             None => line.text("the consumer's log group"),
@@ -66,7 +67,10 @@ impl IncidentView<'_> {
         if self.function().is_some() {
             return parameter.text(".");
         }
-        parameter.text(", and in the queue's tag ").code("dlo:log-group").text(" if the stack watches several queues.")
+        parameter
+            .text(", and in the queue's tag ")
+            .code("dlo:log-group")
+            .text(" if the stack watches several queues.")
     }
 
     pub(super) fn no_cause_details(&self) -> Vec<Block> {
@@ -86,11 +90,19 @@ impl IncidentView<'_> {
         let shown = error_types.iter().filter(|_| self.may_quote());
         let types = shown.map(|class| Line::default().code(self.renderer.name(class)));
         let types = types.reduce(|all, next| all.text(", ").then(next))?;
-        Some(Line::new("It logged these meanwhile, which may be about other messages: ").then(types).text("."))
+        Some(
+            Line::new("It logged these meanwhile, which may be about other messages: ")
+                .then(types)
+                .text("."),
+        )
     }
 
     pub(super) fn line_to_add(&self, introduction: &'static str) -> [Block; 2] {
-        let id = if self.function().is_some() { "record[\"messageId\"]" } else { "message[\"MessageId\"]" };
+        let id = if self.function().is_some() {
+            "record[\"messageId\"]"
+        } else {
+            "message[\"MessageId\"]"
+        };
         let line: Safe = safe!("logger.exception(\"failed messageId=%s\", {})", id);
         [Block::Paragraph(Line::new(introduction)), Block::Code(line)]
     }

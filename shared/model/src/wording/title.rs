@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{IncidentView, Renderer, subject::{short_error, short_kind, short_target}};
+use super::{
+    IncidentView, Renderer,
+    subject::{short_error, short_kind, short_target},
+};
 use crate::{
     IncidentId, Safe,
     diagnosis::Form,
@@ -40,7 +43,11 @@ impl IncidentView<'_> {
         let mut older = (self.ledger.counts.incidents.iter())
             .filter(|(id, it)| it.open() > 0 && age(**id, it) < age(self.id, self.incident))
             .filter_map(|(id, _)| self.other(*id));
-        if older.any(|other| other.may_have_title(self, &plain)) { self.with_id(&plain) } else { plain }
+        if older.any(|other| other.may_have_title(self, &plain)) {
+            self.with_id(&plain)
+        } else {
+            plain
+        }
     }
 
     fn may_have_title(&self, of: &Self, title: &Safe) -> bool {
@@ -88,19 +95,28 @@ impl IncidentView<'_> {
     fn failure(&self) -> Safe {
         let subject = self.subject();
         match self.incident.basis {
-            IncidentBasis::Overflow => "too many kinds of failure to tell apart; this holds the rest".into(),
+            IncidentBasis::Overflow => {
+                "too many kinds of failure to tell apart; this holds the rest".into()
+            }
             IncidentBasis::Undiagnosed => "letters archived without diagnosis".into(),
             IncidentBasis::Drill => "a drill, and nothing is broken".into(),
             IncidentBasis::Awaited => "letters whose cause is being looked up".into(),
             IncidentBasis::NotLookedUp => "letters of a flood that were not looked up".into(),
-            IncidentBasis::Bystanders => "bystanders, failed by another message of their batch".into(),
+            IncidentBasis::Bystanders => {
+                "bystanders, failed by another message of their batch".into()
+            }
             _ if !self.may_quote() => safe!("messages keep failing (incident {})", self.id),
             IncidentBasis::Error => safe!("{} fails with {}", subject, self.cause()),
             IncidentBasis::LoggedError => {
                 safe!("{} {}fails with {}", subject, self.probably(), self.cause())
             }
             IncidentBasis::BatchError => {
-                safe!("{} {}was in a batch that failed with {}", subject, self.probably(), self.cause())
+                safe!(
+                    "{} {}was in a batch that failed with {}",
+                    subject,
+                    self.probably(),
+                    self.cause()
+                )
             }
             IncidentBasis::Shape { .. } => self.failure_of_shape(&subject),
         }
@@ -123,7 +139,9 @@ impl IncidentView<'_> {
     /// The error's first words, or only its type if the rest may not be shown.
     fn cause(&self) -> Safe {
         let class = self.description.logged.as_ref().and_then(|logged| logged.class.as_deref());
-        self.error().or(class).map_or("an error of no type".into(), |error| short_error(self.renderer.masker, error))
+        self.error()
+            .or(class)
+            .map_or("an error of no type".into(), |error| short_error(self.renderer.masker, error))
     }
 
     fn kind(&self) -> Option<Safe> {

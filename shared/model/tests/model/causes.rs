@@ -43,7 +43,8 @@ fn opening(ledger: &Ledger, id: IncidentId) -> String {
 fn three_causes_behind_one_shape_are_three_incidents() {
     let errors = ["KeyError: 'currency'", EXPIRED_KEY, "LookupError: no account for NAME"];
     let names = ["Ines Varga", "Tomas Okafor", "Mei Lindqvist", "Ravi"];
-    let found = (0..36).map(|n| (order(names[n % 4]), finding(&errors[n % 3].replace("NAME", names[n % 4]))));
+    let found = (0..36)
+        .map(|n| (order(names[n % 4]), finding(&errors[n % 3].replace("NAME", names[n % 4]))));
     let (ledger, ids) = looked_up(&found.collect::<Vec<_>>());
     assert!(ids.iter().enumerate().all(|(n, id)| *id == ids[n % 3]));
     assert_eq!(
@@ -54,12 +55,16 @@ fn three_causes_behind_one_shape_are_three_incidents() {
             "orders: OrderPlaced fails with LookupError: no account for ‹customer.name›",
         ]
     );
-    assert_eq!(plan::ticket::due(&ledger, NOW).iter().filter(|it| matches!(it, Step::Open(_))).count(), 3);
+    assert_eq!(
+        plan::ticket::due(&ledger, NOW).iter().filter(|it| matches!(it, Step::Open(_))).count(),
+        3
+    );
 }
 
 #[test]
 fn one_cause_is_one_incident_whatever_the_kind() {
-    let found = [order("Ines"), letter(r#"{"type":"Refund"}"#)].map(|it| (it, finding(EXPIRED_KEY)));
+    let found =
+        [order("Ines"), letter(r#"{"type":"Refund"}"#)].map(|it| (it, finding(EXPIRED_KEY)));
     let (ledger, ids) = looked_up(&found);
     assert_eq!(ids[0], ids[1]);
     assert!(title(&ledger, ids[0]).starts_with("orders: a message fails with Auth"));
@@ -77,7 +82,10 @@ fn nobody_is_told_of_awaited_letters_unless_lookups_stop_working() {
 
     let told_after = |minutes| {
         let now = NOW.plus(MINUTE * minutes);
-        (!plan::ticket::due(&ledger, now).is_empty(), !plan::chat::due(&ledger, false, now).is_empty())
+        (
+            !plan::ticket::due(&ledger, now).is_empty(),
+            !plan::chat::due(&ledger, false, now).is_empty(),
+        )
     };
     assert_eq!([0, 14, 15].map(told_after), [(false, false), (false, false), (true, true)]);
 }
@@ -89,14 +97,21 @@ fn a_muted_shape_hides_no_cause_and_is_linked_from_it() {
     let muted = ledger.counts.incidents.get_mut(&of_shape).unwrap();
     muted.mute = Some(Mute { by: "oncall".into(), at: NOW, until: None, per_hour: 40 });
     let later = NOW.plus(HOUR);
-    let id = examples::sweep_with_log(&mut ledger, &vec![(order("Ines"), finding(EXPIRED_KEY)); 200], later)[0];
+    let id = examples::sweep_with_log(
+        &mut ledger,
+        &vec![(order("Ines"), finding(EXPIRED_KEY)); 200],
+        later,
+    )[0];
 
     assert_eq!(plan::ticket::due(&ledger, later)[0], Step::Open(id));
     assert_eq!(plan::chat::due(&ledger, false, later), [Notice::About(id, Change::New)]);
     let unchanged = &ledger.counts.incidents[&of_shape];
     assert_eq!((unchanged.arrived(), unchanged.last_archived_at), (40, NOW));
     let ticket = read(&renderer(&Masker::default()).incident_view(&ledger, id).unwrap().ticket());
-    assert!(ticket.contains(&format!("`orders: OrderPlaced keeps failing` (incident {of_shape})")), "{ticket}");
+    assert!(
+        ticket.contains(&format!("`orders: OrderPlaced keeps failing` (incident {of_shape})")),
+        "{ticket}"
+    );
 }
 
 #[test]
@@ -188,7 +203,9 @@ fn a_ticket_says_whether_the_consumer_had_just_been_deployed() {
 
 #[test]
 fn an_owner_can_split_by_tenant_within_the_cap() {
-    let of_tenant = |n: usize| letter(&json!({"type": "Paid", "tenant": {"id": format!("shop{n}")}}).to_string());
+    let of_tenant = |n: usize| {
+        letter(&json!({"type": "Paid", "tenant": {"id": format!("shop{n}")}}).to_string())
+    };
     let mut ledger = examples::ledger(&[]);
     ledger.counts.profile.split_at = vec!["$.tenant.id".parse().unwrap()];
     let found: Vec<_> = (0..6).map(|n| (of_tenant(n % 2), finding(EXPIRED_KEY))).collect();
@@ -197,10 +214,15 @@ fn an_owner_can_split_by_tenant_within_the_cap() {
 
     let titles = |disclosure| {
         let masker = Masker { disclosure, ..Masker::default() };
-        [0, 1].map(|n| renderer(&masker).incident_view(&ledger, ids[n]).unwrap().title().to_string())
+        [0, 1]
+            .map(|n| renderer(&masker).incident_view(&ledger, ids[n]).unwrap().title().to_string())
     };
     let [first, second] = titles(Disclosure::Shape);
-    assert!(first != second && first.contains(", for one tenant.id") && !(first + &second).contains("shop"));
+    assert!(
+        first != second
+            && first.contains(", for one tenant.id")
+            && !(first + &second).contains("shop")
+    );
     assert!(titles(Disclosure::Masked)[1].ends_with(", where tenant.id is shop1"));
 
     examples::sweep(&mut ledger, &(0..500).map(of_tenant).collect::<Vec<_>>(), NOW);

@@ -29,13 +29,15 @@ fn tickets(ledger: &Ledger, disclosure: Disclosure) -> Vec<String> {
 fn a_field_that_some_lack_and_a_value_that_most_share() {
     let ledger = swept((0..270).map(|n| {
         let tenant = if n % 10 == 0 { format!("other-{n}") } else { "northwind".to_owned() };
-        let mut order = json!({"type": "Paid", "n": n, "tenantId": tenant, "email": "a@example.org"});
+        let mut order =
+            json!({"type": "Paid", "n": n, "tenantId": tenant, "email": "a@example.org"});
         if n % 9 >= 2 {
             order["currency"] = ["EUR", "USD", "CHF"][n % 3].into();
         }
         order
     }));
-    let [by_default, masked] = [Disclosure::Shape, Disclosure::Masked].map(|it| tickets(&ledger, it).concat());
+    let [by_default, masked] =
+        [Disclosure::Shape, Disclosure::Masked].map(|it| tickets(&ledger, it).concat());
     assert!(by_default.contains("`currency` is missing in 60 of 270."), "{by_default}");
     assert!(by_default.contains("`tenantId` has one value in 243 of 270."), "{by_default}");
     assert!(!by_default.contains("northwind"));
@@ -46,10 +48,15 @@ fn a_field_that_some_lack_and_a_value_that_most_share() {
 #[test]
 fn a_changed_type_is_said_and_tells_titles_apart() {
     let total = |n: u32| if n < 30 { json!(n) } else { json!(format!("{n}.00")) };
-    let tickets = tickets(&swept((0..50).map(|n| json!({"type": "Paid", "total": total(n)}))), Disclosure::Shape);
+    let tickets = tickets(
+        &swept((0..50).map(|n| json!({"type": "Paid", "total": total(n)}))),
+        Disclosure::Shape,
+    );
     assert!(tickets[0].starts_with("# orders: Paid keeps failing, and total is a number\n"));
     assert!(tickets[1].starts_with("# orders: Paid keeps failing, and total is a string\n"));
-    assert!(tickets[1].contains("`total` is a string in all 20, and a number in a related incident."));
+    assert!(
+        tickets[1].contains("`total` is a string in all 20, and a number in a related incident.")
+    );
 }
 
 #[test]
@@ -57,23 +64,37 @@ fn causes_from_the_log_are_compared_with_each_other() {
     let found = (0..30).map(|n| {
         let (body, error) = match n % 3 {
             0 => (json!({"id": n, "shop": "eu", "region": "north"}), "KeyError: 'currency'"),
-            _ => (json!({"id": n, "shop": "eu", "region": n.to_string(), "currency": n}), "OSError: disk full"),
+            _ => (
+                json!({"id": n, "shop": "eu", "region": n.to_string(), "currency": n}),
+                "OSError: disk full",
+            ),
         };
         (letter(&body.to_string()), finding(error))
     });
     let mut ledger = examples::ledger(&[]);
     examples::sweep_with_log(&mut ledger, &found.collect::<Vec<_>>(), NOW);
     let ticket = &tickets(&ledger, Disclosure::Shape)[1];
-    assert!(ticket.contains("`currency` is missing in all 10, unlike in a related incident."), "{ticket}");
-    assert!(ticket.contains("`region` has one value") && !ticket.contains("`shop` has one"), "{ticket}");
+    assert!(
+        ticket.contains("`currency` is missing in all 10, unlike in a related incident."),
+        "{ticket}"
+    );
+    assert!(
+        ticket.contains("`region` has one value") && !ticket.contains("`shop` has one"),
+        "{ticket}"
+    );
 }
 
 #[test]
 fn unrelated_payloads_do_not_lack_each_others_fields() {
-    let ledger = swept((0..24).map(|n| if n < 12 { json!({"parcels": [n]}) } else { json!({"depot": {"n": n}}) }));
+    let ledger = swept(
+        (0..24).map(|n| if n < 12 { json!({"parcels": [n]}) } else { json!({"depot": {"n": n}}) }),
+    );
     let tickets = tickets(&ledger, Disclosure::Shape);
     assert_eq!(tickets.len(), 2);
-    assert!(tickets.iter().all(|it| !it.contains("has no") && !it.contains("is missing")), "{tickets:?}");
+    assert!(
+        tickets.iter().all(|it| !it.contains("has no") && !it.contains("is missing")),
+        "{tickets:?}"
+    );
 }
 
 #[test]

@@ -147,7 +147,11 @@ fn a_redrive_is_reported_once_and_closes_only_by_choice() {
             redriven_to: None,
         });
         let news = vec![News::Handled { after: Timestamp::UNIX_EPOCH }];
-        let update = Update { news: news.clone(), close: may_close, ..Update::default() };
+        let update = Update {
+            news: news.clone(),
+            close: may_close.then_some(CloseReason::Done),
+            ..Update::default()
+        };
         assert_eq!(story.decide(may_close), Some(Decision::Update(update)));
         assert_eq!((story.chat(), story.update()), (vec![Change::News(news)], None));
         story.after(HOUR, 1).update();

@@ -23,7 +23,8 @@ fn refused(name: &str) -> Letter {
 
 /// One letter a sweep, a minute apart.
 fn one_by_one(ledger: &mut Ledger, names: &[&str], first_minute: i32) -> Vec<IncidentId> {
-    let sweep = |(name, minute)| examples::sweep(ledger, &[refused(name)], NOW.plus(MINUTE * minute))[0];
+    let sweep =
+        |(name, minute)| examples::sweep(ledger, &[refused(name)], NOW.plus(MINUTE * minute))[0];
     names.iter().copied().zip(first_minute..).map(sweep).collect()
 }
 
@@ -48,9 +49,13 @@ fn the_oldest_id_survives_and_the_others_close_as_duplicates() {
     assert_eq!(ticket::waiting(&ledger, NOW), [oldest]);
 
     let (counts, state) = (&ledger.counts, TicketState::default());
-    let decision = ticket::decide(&state, counts, &counts.incidents[&alias], TicketStatus::Open, false, NOW);
+    let decision =
+        ticket::decide(&state, counts, &counts.incidents[&alias], TicketStatus::Open, false, NOW);
     let Decision::Update(update) = decision else { panic!("{decision:?}") };
-    assert_eq!((update.news, update.close), (vec![News::Merged { into: oldest }], Some(CloseReason::Declined)));
+    assert_eq!(
+        (update.news, update.close),
+        (vec![News::Merged { into: oldest }], Some(CloseReason::Declined))
+    );
 }
 
 #[test]

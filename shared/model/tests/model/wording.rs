@@ -5,7 +5,10 @@ use dlo_model::{
     alarm::Alarm,
     examples::{self, NOW, letter, letter_with},
     ledger::plan::{chat::Change, ticket::Update},
-    ledger::{CloseReason, Handling, LastSweep, Ledger, List, Listed, News, Reason, Shortfall, SourceSettings},
+    ledger::{
+        CloseReason, Handling, LastSweep, Ledger, List, Listed, News, Reason, Shortfall,
+        SourceSettings,
+    },
     mask::{Disclosure, Masker},
     wording::Backlog,
 };
@@ -48,7 +51,8 @@ fn null_currencies() -> (Ledger, IncidentId) {
         (letter, examples::finding("KeyError: 'currency'"))
     };
     let mut ledger = examples::ledger(&[]);
-    let id = examples::sweep_with_log(&mut ledger, &(0..412).map(order).collect::<Vec<_>>(), NOW)[0];
+    let id =
+        examples::sweep_with_log(&mut ledger, &(0..412).map(order).collect::<Vec<_>>(), NOW)[0];
     ledger.counts.profile.owner = Some("payments".into());
     ledger.counts.profile.runbook = Some("https://wiki.example/orders".into());
     (ledger, id)

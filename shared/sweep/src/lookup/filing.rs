@@ -21,10 +21,16 @@ type Sample = Vec<(Filing, Option<IncidentId>)>;
 
 impl QueueLock {
     /// What is not reached before `until` is left to the next lookup.
-    pub(super) async fn file_answers(&mut self, round: &Round, until: &Deadline) -> Result<(), StoreError> {
+    pub(super) async fn file_answers(
+        &mut self,
+        round: &Round,
+        until: &Deadline,
+    ) -> Result<(), StoreError> {
         let writer = &mut self.ledger.writer;
         let sources = round.answers.sources.iter();
-        writer.consumers.extend(sources.map(|(arn, answer)| (arn.clone(), answer.consumer.clone())));
+        writer
+            .consumers
+            .extend(sources.map(|(arn, answer)| (arn.clone(), answer.consumer.clone())));
         writer.counts.lookups.was_fruitful = !round.answers.found.is_empty();
         let pages = writer.pages().iter().filter(|(_, page)| page.awaited + page.unconfirmed > 0);
         let pages: Vec<_> = pages.map(|(number, _)| *number).collect();
@@ -52,7 +58,11 @@ impl QueueLock {
         Ok(())
     }
 
-    async fn file_searched(&mut self, letters: Vec<Archived>, round: &Round) -> Result<Sample, StoreError> {
+    async fn file_searched(
+        &mut self,
+        letters: Vec<Archived>,
+        round: &Round,
+    ) -> Result<Sample, StoreError> {
         let by_finding = |archived: &Archived| {
             let (finding, error) = round.answers.found.get(&archived.key())?;
             Some(archived.filing.clone().with_finding(&archived.letter, finding, error))
@@ -82,12 +92,23 @@ impl QueueLock {
         Ok(sample)
     }
 
-    async fn file_unsearched(&mut self, letters: &[Archived], round: &Round, inference: &Inference) -> Result<(), StoreError> {
-        let presumed = |archived: &Archived| inference.incident_of(&archived.filing).filter(|_| round.is_flood);
+    async fn file_unsearched(
+        &mut self,
+        letters: &[Archived],
+        round: &Round,
+        inference: &Inference,
+    ) -> Result<(), StoreError> {
+        let presumed = |archived: &Archived| {
+            inference.incident_of(&archived.filing).filter(|_| round.is_flood)
+        };
         let presumed: Vec<_> = letters.iter().map(presumed).collect();
         let not_looked_up = Filing::not_looked_up(&self.counts().queue_arn);
         let own = letters.iter().filter(|_| !round.is_flood).map(|archived| &archived.filing);
-        self.prepare_to_file(own.chain([&not_looked_up]), presumed.iter().flatten().copied().collect()).await?;
+        self.prepare_to_file(
+            own.chain([&not_looked_up]),
+            presumed.iter().flatten().copied().collect(),
+        )
+        .await?;
 
         let (writer, now) = (&mut self.ledger.writer, self.deadline.now());
         for (archived, presumed) in letters.iter().zip(presumed) {
@@ -96,7 +117,9 @@ impl QueueLock {
             match presumed {
                 Some(id) => writer.move_into(archived, id, CauseSource::Presumed, now),
                 // A few letters of a kind that the sample missed are first in the next lookup.
-                None if round.is_flood && step == Step::Stay && !inference.has_sampled(&archived.filing) => {}
+                None if round.is_flood
+                    && step == Step::Stay
+                    && !inference.has_sampled(&archived.filing) => {}
                 None if round.is_flood => {
                     writer.move_letter(archived, &not_looked_up, now);
                 }
@@ -107,7 +130,14 @@ impl QueueLock {
     }
 }
 
-fn file_without_cause(writer: &mut LedgerWriter, archived: &Archived, entry: &IndexEntry, step: Step, round: &Round, now: Timestamp) {
+fn file_without_cause(
+    writer: &mut LedgerWriter,
+    archived: &Archived,
+    entry: &IndexEntry,
+    step: Step,
+    round: &Round,
+    now: Timestamp,
+) {
     let filing = match step {
         Step::FileByShape => archived.filing.clone(),
         Step::FileByShapeAndGoOnLooking => archived.filing.clone().still_to_look_up(),

@@ -63,21 +63,28 @@ impl Sweeper {
             }
             Ok(())
         };
-        let turn = Box::pin(self.wait_for_lock(&counts.queue_arn, &deadline).await?.hold(work)).await;
+        let turn =
+            Box::pin(self.wait_for_lock(&counts.queue_arn, &deadline).await?.hold(work)).await;
         turn.outcome.and(turn.released)?;
         let (found, awaited) = (round.answers.found.len(), turn.counts.lookups.awaited);
         info!(%queue, found, awaited, "looked up causes");
         Ok(Some(turn.counts))
     }
 
-    async fn wait_for_lock(&self, queue: &QueueArn, deadline: &Deadline) -> Result<QueueLock, LockError> {
+    async fn wait_for_lock(
+        &self,
+        queue: &QueueArn,
+        deadline: &Deadline,
+    ) -> Result<QueueLock, LockError> {
         let patience = deadline.at_most(LONGEST_WAIT_FOR_LEASE.min(deadline.remaining() / 2));
         loop {
             let (store, arn) = (self.store.clone(), queue.clone());
             let counts = store.counts(queue.name()).await?;
-            let request = LockRequest { store, arn, counts, holder: Holder::Function, intake: None };
+            let request =
+                LockRequest { store, arn, counts, holder: Holder::Function, intake: None };
             match QueueLock::take(request, deadline).await {
-                Err(LockError::Store(error)) if error.is_another_run() && !patience.remaining().is_zero() => {}
+                Err(LockError::Store(error))
+                    if error.is_another_run() && !patience.remaining().is_zero() => {}
                 taken => return taken,
             }
             tokio::time::sleep(RETRY_PAUSE).await;

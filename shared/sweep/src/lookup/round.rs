@@ -24,7 +24,12 @@ pub struct Round {
 }
 
 impl Round {
-    pub fn new(answers: Answers, counts: &Counts, access: Option<&LogAccess>, now: Timestamp) -> Self {
+    pub fn new(
+        answers: Answers,
+        counts: &Counts,
+        access: Option<&LogAccess>,
+        now: Timestamp,
+    ) -> Self {
         let looks_again = access.is_some_and(|access| access.patience() == Patience::LooksAgain);
         let most_looked_up = if looks_again { FLOOD_LETTERS } else { SAMPLE_LETTERS as u64 };
         Self {
@@ -38,7 +43,8 @@ impl Round {
 
     /// For a letter from this source queue.
     pub fn next_step(&self, entry: &IndexEntry, source: &str) -> Step {
-        let is_hopeless = !self.defers_to_stack && self.why_no_cause(entry, source).needs_a_person();
+        let is_hopeless =
+            !self.defers_to_stack && self.why_no_cause(entry, source).needs_a_person();
         let wait = if is_hopeless { Wait::IsOver } else { self.wait(entry) };
         lookup::next_step(entry.cause, self.answers.about(entry.key()), wait)
     }

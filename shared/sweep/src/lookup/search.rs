@@ -62,7 +62,12 @@ impl Answers {
 }
 
 impl Sweeper {
-    pub(super) async fn search_log(&self, access: &LogAccess, index: &mut IndexReader, deadline: &Deadline) -> Result<Answers, StoreError> {
+    pub(super) async fn search_log(
+        &self,
+        access: &LogAccess,
+        index: &mut IndexReader,
+        deadline: &Deadline,
+    ) -> Result<Answers, StoreError> {
         let mut candidates = Vec::new();
         let collect = |entry: &IndexEntry| candidates.extend(Candidate::of(entry));
         index.scan(|page| page.awaited + page.unconfirmed > 0, collect).await?;
@@ -76,7 +81,8 @@ impl Sweeper {
             // One busy source must leave calls and time for the others.
             let shares = u32::try_from(sources_left).unwrap_or(u32::MAX);
             let calls = calls_left / shares;
-            let mut budget = Budget { calls, deadline: deadline.at_most(deadline.remaining() / shares) };
+            let mut budget =
+                Budget { calls, deadline: deadline.at_most(deadline.remaining() / shares) };
             self.search_source(access, counts, source, letters, &mut budget, &mut answers).await;
             calls_left -= calls.saturating_sub(budget.calls);
         }
@@ -84,13 +90,19 @@ impl Sweeper {
     }
 
     /// The chosen letters, by the ARN of their source queue.
-    async fn read_back(&self, counts: &Counts, chosen: &[Candidate]) -> Result<BTreeMap<String, Vec<Chosen>>, StoreError> {
+    async fn read_back(
+        &self,
+        counts: &Counts,
+        chosen: &[Candidate],
+    ) -> Result<BTreeMap<String, Vec<Chosen>>, StoreError> {
         let segments: BTreeSet<_> = chosen.iter().map(|it| it.segment.clone()).collect();
         let mut unread: HashSet<_> = chosen.iter().map(|it| it.key).collect();
         let mut reader = self.store.read_segments(counts.queue_arn.name(), segments);
         let mut by_source = BTreeMap::<_, Vec<_>>::new();
         let mut bytes = 0;
-        while !unread.is_empty() && let Some((_, record)) = reader.next().await? {
+        while !unread.is_empty()
+            && let Some((_, record)) = reader.next().await?
+        {
             if unread.remove(&LetterKey::of(&record.message_id)) {
                 bytes += record.body.len();
                 let source = record.source_queue_arn.as_deref().unwrap_or_default().to_owned();
@@ -100,8 +112,18 @@ impl Sweeper {
         Ok(by_source)
     }
 
-    async fn search_source(&self, access: &LogAccess, counts: &Counts, source: &str, letters: &[Chosen], budget: &mut Budget, answers: &mut Answers) {
-        let Some(found) = access.consumer(source, &counts.profile, &budget.deadline).await else { return };
+    async fn search_source(
+        &self,
+        access: &LogAccess,
+        counts: &Counts,
+        source: &str,
+        letters: &[Chosen],
+        budget: &mut Budget,
+        answers: &mut Answers,
+    ) {
+        let Some(found) = access.consumer(source, &counts.profile, &budget.deadline).await else {
+            return;
+        };
         let mut answer = SourceAnswer {
             consumer: found.consumer,
             if_not_found: NoCause::NoLogGroup,
@@ -110,7 +132,8 @@ impl Sweeper {
         if let Some(group) = &answer.consumer.log_group {
             let wanted: Vec<_> = letters.iter().map(|letter| letter.wanted.clone()).collect();
             let source = self.source_settings(source, &budget.deadline).await;
-            let search = Search { group, letters: &wanted, source, consumer: found.function.as_ref() };
+            let search =
+                Search { group, letters: &wanted, source, consumer: found.function.as_ref() };
             let searched = access.logs.search(search, budget).await;
             if let Some(trouble) = &searched.trouble {
                 warn!(queue = %counts.queue_arn.name(), group, ?trouble, "the log was not searched to the end");
@@ -166,8 +189,11 @@ impl Answers {
                 other_letter.wanted.message_id != letter.wanted.message_id
                     && (other.logged_at, &other.error) == (finding.logged_at, &finding.error)
             });
-            let values = of_same_failure.filter_map(|(letter, _)| letter.values.as_ref()).take(BATCH_MAX_LETTERS);
-            let error = values.fold(finding.error.text.clone(), |error, values| values.replace_in(&error));
+            let values = of_same_failure
+                .filter_map(|(letter, _)| letter.values.as_ref())
+                .take(BATCH_MAX_LETTERS);
+            let error =
+                values.fold(finding.error.text.clone(), |error, values| values.replace_in(&error));
             self.found.insert(LetterKey::of(&letter.wanted.message_id), (finding.clone(), error));
         }
     }

@@ -1,10 +1,11 @@
 //! Invoking the three functions.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use alarm_to_chat::{ChatHandler, services::Routes};
 use archive_to_s3::Archiver;
 use dlo_lambda::Task;
+use dlo_logs::Logs;
 use dlo_model::{Mode, event::Event};
 use dlo_runtime::Settings;
 use dlo_sweep::Report;
@@ -23,7 +24,8 @@ impl Stack {
         let (process, queues, store) =
             self.start(Role::Sweep(self.mode.get()), Duration::from_mins(4));
         let config = archive_to_s3::Config::read(self.settings()).unwrap();
-        let archiver = Archiver::new(queues, store, config);
+        let archiver =
+            Archiver::new(queues, store, Logs::over(Arc::new(self.cloud.clone())), config);
         let tasks = vec![Task { event, message_id: None }];
         let report = process.perform(Box::pin(archiver.handle(tasks, process.deadline))).await?;
         process.put_late();
@@ -34,8 +36,7 @@ impl Stack {
         let (process, queues, store) = self.start(Role::Ticket, Duration::from_mins(1));
         let tracker = Vendor { process: process.clone(), published: self.published.clone() };
         let config = open_ticket::Config::read(self.settings()).unwrap();
-        let handler =
-            TicketHandler { config, store, queues, tracker: Some(Box::new(tracker)) };
+        let handler = TicketHandler { config, store, queues, tracker: Some(Box::new(tracker)) };
         process.perform(Box::pin(handler.handle(self.nudge(), process.deadline))).await;
     }
 

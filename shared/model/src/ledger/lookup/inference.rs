@@ -55,7 +55,8 @@ impl Inference {
         }
         families.retain(|_, searched| searched.len() >= LEAST_LETTERS);
         let rules = families.into_iter().map(|(family, searched)| {
-            let found: Vec<_> = searched.iter().filter_map(|(shape, id)| Some((*shape, (*id)?))).collect();
+            let found: Vec<_> =
+                searched.iter().filter_map(|(shape, id)| Some((*shape, (*id)?))).collect();
             // If a third have no error, they may well have a cause that the log does not show.
             let is_telling = found.len() * 3 >= searched.len() * 2;
             (family.clone(), if is_telling { Rules::learn(found) } else { None })
@@ -113,7 +114,8 @@ fn best_rule(examples: &[Example<'_>]) -> Option<(Test, IncidentId)> {
     }
     let rules = incidents_by_test.into_iter().filter_map(|((path, holds_if), incidents)| {
         let first = *incidents.first()?;
-        let agree = incidents.len() >= LEAST_LETTERS_FOR_A_RULE && incidents.iter().all(|id| *id == first);
+        let agree =
+            incidents.len() >= LEAST_LETTERS_FOR_A_RULE && incidents.iter().all(|id| *id == first);
         let chance = chance_to_agree(incidents.len(), letters_by_incident[&first], examples.len());
         (agree && chance <= CHANCE_ALLOWED).then_some((chance, path, holds_if, first))
     });

@@ -38,7 +38,12 @@ impl Candidate {
             CauseSource::Pending => Urgency::HasNoCause,
             _ => Urgency::HasPresumedCause,
         };
-        Some(Self { sent_at: entry.sent_at, key: entry.key(), segment: entry.segment.clone(), urgency })
+        Some(Self {
+            sent_at: entry.sent_at,
+            key: entry.key(),
+            segment: entry.segment.clone(),
+            urgency,
+        })
     }
 }
 

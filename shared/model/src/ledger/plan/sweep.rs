@@ -41,7 +41,8 @@ pub fn skip(counts: Option<&Counts>, depth: Depth, mode: Mode, now: Timestamp) -
     }
 
     let rest = MINUTE * i32::try_from((depth / LETTERS_PER_MINUTE_OF_REST).min(60)).ok()?;
-    let has_more_to_look_up = counts.is_some_and(|it| it.lookups.unconfirmed > 0 && it.lookups.was_fruitful);
+    let has_more_to_look_up =
+        counts.is_some_and(|it| it.lookups.unconfirmed > 0 && it.lookups.was_fruitful);
     match mode {
         _ if has_more_to_look_up && now >= last.finished_at.plus(rest) => None,
         _ if depth == 0 && last.depth == 0 => Some(Skip::Empty),

@@ -141,7 +141,9 @@ pub fn decide(
     let snapshot = last_snapshot(state, counts, incident, now);
     let has_new_letters = snapshot.lacks_letters_of(incident);
     let reopen = match status {
-        TicketStatus::Gone if state.was_replaced || incident.merged_into.is_some() => return Decision::LeaveAlone,
+        TicketStatus::Gone if state.was_replaced || incident.merged_into.is_some() => {
+            return Decision::LeaveAlone;
+        }
         TicketStatus::Gone => return Decision::Replace,
         TicketStatus::Closed(CloseReason::Declined, _) => return Decision::LeaveAlone,
         TicketStatus::Closed(CloseReason::Done, at) => {

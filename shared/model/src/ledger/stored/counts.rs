@@ -6,8 +6,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Incident, IncidentBasis, LastSweep, LedgerDocument, Lookups, PageNumber, PageSummary, Profile, Reindex, ReindexKind,
-    Shortfall,
+    Incident, IncidentBasis, LastSweep, LedgerDocument, Lookups, PageNumber, PageSummary, Profile,
+    Reindex, ReindexKind, Shortfall,
 };
 use crate::{DAY, HOUR, IncidentId, Moment, QueueArn, diagnosis::Fingerprint};
 

@@ -70,7 +70,8 @@ impl Evidence {
         self.fields.add(&diagnosis.shape);
         self.keep_shared_values(letter, diagnosis);
         let received_at = letter.first_received_at().unwrap_or(sent_at);
-        self.first_received_at = Some(received_at.min(self.first_received_at.unwrap_or(received_at)));
+        self.first_received_at =
+            Some(received_at.min(self.first_received_at.unwrap_or(received_at)));
         diagnosis.clues.iter().for_each(|clue| self.add_clue(*clue));
         if self.examples.len() < EXAMPLES_KEPT {
             let message_id = letter.message_id.clone();

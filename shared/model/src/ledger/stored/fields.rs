@@ -88,10 +88,10 @@ impl Fields {
 
     /// Whether most of the top-level keys of the smaller are in the other too.
     pub fn resembles(&self, other: &Self) -> bool {
-        let top_keys = |fields: &Self| fields.keys().filter(|(_, parent, _)| parent.is_empty()).count();
-        let is_shared = |(path, parent, _): &(&str, &str, _)| {
-            parent.is_empty() && other.0.contains_key(*path)
-        };
+        let top_keys =
+            |fields: &Self| fields.keys().filter(|(_, parent, _)| parent.is_empty()).count();
+        let is_shared =
+            |(path, parent, _): &(&str, &str, _)| parent.is_empty() && other.0.contains_key(*path);
         let shared = self.keys().filter(is_shared).count();
         shared > 0 && shared * 5 >= top_keys(self).min(top_keys(other)) * 3
     }

@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Mode, diagnosis::{Diagnoser, Selector}};
+use crate::{
+    Mode,
+    diagnosis::{Diagnoser, Selector},
+};
 
 /// Tags are outside text. Whoever uses a destination checks it against those the stack was given.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -8,9 +8,7 @@ use super::{LedgerWriter, working_set};
 use crate::{
     IncidentId, Letter, LetterKey, Mode,
     diagnosis::{Basis, Clue, Diagnosis, DrillKind},
-    ledger::{
-        Filing, Incident, IncidentBasis, IndexEntry, PageNumber, Place, SegmentName, Status,
-    },
+    ledger::{Filing, Incident, IncidentBasis, IndexEntry, PageNumber, Place, SegmentName, Status},
 };
 
 impl LedgerWriter {
@@ -92,7 +90,10 @@ impl LedgerWriter {
     }
 
     /// The evidence bundles to load before letters are filed in these ways.
-    pub fn bundles_for<'f>(&self, filings: impl IntoIterator<Item = &'f Filing>) -> BTreeSet<String> {
+    pub fn bundles_for<'f>(
+        &self,
+        filings: impl IntoIterator<Item = &'f Filing>,
+    ) -> BTreeSet<String> {
         let mut fingerprints = HashSet::new();
         let mut families = HashSet::new();
         for filing in filings {
@@ -115,7 +116,11 @@ impl LedgerWriter {
 
     /// Looks at letters together before they are filed: only company tells an optional field
     /// from a missing one, or a word that varies from a cause.
-    pub fn preview<'f>(&mut self, letters: impl Iterator<Item = &'f Filing> + Clone, now: Timestamp) {
+    pub fn preview<'f>(
+        &mut self,
+        letters: impl Iterator<Item = &'f Filing> + Clone,
+        now: Timestamp,
+    ) {
         self.grouping.preview(&self.counts, &self.details, letters.clone());
         self.learn_patterns(letters, now);
     }
@@ -136,8 +141,8 @@ impl LedgerWriter {
         // A return still has whatever error it had when it was sent back.
         let lacks_cause = filing.basis.family().is_some()
             || (filing.basis == IncidentBasis::Error && original.is_some());
-        let awaited = (lacks_cause && self.has_log(letter))
-            .then(|| Filing::awaited(&self.counts.queue_arn));
+        let awaited =
+            (lacks_cause && self.has_log(letter)).then(|| Filing::awaited(&self.counts.queue_arn));
         let chosen = awaited.as_ref().unwrap_or(filing);
 
         let id = self.choose_incident(letter, chosen, now, now);

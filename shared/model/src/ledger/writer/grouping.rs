@@ -37,7 +37,8 @@ impl Grouping {
     }
 
     pub fn remember(&mut self, id: IncidentId, description: &Description) {
-        self.by_fingerprint.extend(description.fingerprints.iter().map(|print| (print.clone(), id)));
+        self.by_fingerprint
+            .extend(description.fingerprints.iter().map(|print| (print.clone(), id)));
     }
 
     /// Sends the letters of one incident to another.
@@ -115,7 +116,12 @@ impl Grouping {
 
     /// Clusters the new shapes with those of the `related` incidents. Each goes to the nearest
     /// incident of its cluster, and those that have none share a new one.
-    fn place_shapes(&mut self, counts: &Counts, related: &[(IncidentId, &Fields)], new: &NewShapes<'_>) {
+    fn place_shapes(
+        &mut self,
+        counts: &Counts,
+        related: &[(IncidentId, &Fields)],
+        new: &NewShapes<'_>,
+    ) {
         let known = related.iter().map(|(_, fields)| *fields);
         let shapes: Vec<_> = known.chain(new.iter().map(|(_, fields)| fields)).collect();
 

@@ -16,7 +16,9 @@ impl LedgerWriter {
         let of_shape = self.incident_of(own);
         let opened_at = |id| self.counts.incidents.get(&id).map(|incident| incident.opened_at);
         if opened_at(of_shape).is_some() && opened_at(of_shape) < opened_at(id) {
-            self.edit_description(id, |description| description.earlier.replace(of_shape).is_none());
+            self.edit_description(id, |description| {
+                description.earlier.replace(of_shape).is_none()
+            });
         }
     }
 
@@ -26,7 +28,8 @@ impl LedgerWriter {
         let consumer = consumer.cloned().unwrap_or_default();
         self.edit_description(id, |description| {
             let noted = description.consumer.get_or_insert_with(|| consumer.clone());
-            let is_news = description.no_cause.as_ref() != Some(why) || noted.log_group != consumer.log_group;
+            let is_news =
+                description.no_cause.as_ref() != Some(why) || noted.log_group != consumer.log_group;
             noted.log_group = consumer.log_group;
             description.no_cause = Some(why.clone());
             is_news

@@ -24,7 +24,12 @@ impl Archived {
 
 impl LedgerWriter {
     /// Files a letter in this way. Returns the incident that it is then in.
-    pub fn move_letter(&mut self, archived: &Archived, filing: &Filing, now: Timestamp) -> Option<IncidentId> {
+    pub fn move_letter(
+        &mut self,
+        archived: &Archived,
+        filing: &Filing,
+        now: Timestamp,
+    ) -> Option<IncidentId> {
         let entry = self.entry(archived.key())?.clone();
         let (from, own) = (entry.incident_id, self.incident_of(filing));
         let is_in_overflow =
@@ -47,7 +52,13 @@ impl LedgerWriter {
     }
 
     /// Moves a letter to an incident that is in the ledger, whatever the letter says itself.
-    pub fn move_into(&mut self, archived: &Archived, to: IncidentId, cause: CauseSource, now: Timestamp) {
+    pub fn move_into(
+        &mut self,
+        archived: &Archived,
+        to: IncidentId,
+        cause: CauseSource,
+        now: Timestamp,
+    ) {
         let Some(entry) = self.entry(archived.key()).cloned() else { return };
         if entry.incident_id != to && self.counts.incidents.contains_key(&to) {
             let arrived_at = arrived_at(archived, &entry, now);
@@ -58,7 +69,8 @@ impl LedgerWriter {
 
     /// Moves a letter out of a catch-all or a merged incident, if it has a better one.
     pub fn refile(&mut self, archived: &Archived, now: Timestamp) {
-        let Some(IndexEntry { incident_id, cause, .. }) = self.entry(archived.key()).cloned() else {
+        let Some(IndexEntry { incident_id, cause, .. }) = self.entry(archived.key()).cloned()
+        else {
             return;
         };
         let survivor = self.counts.surviving(incident_id);
@@ -82,7 +94,9 @@ impl LedgerWriter {
     pub fn note_unreadable(&mut self, keys: impl IntoIterator<Item = LetterKey>, now: Timestamp) {
         let undiagnosed = Filing::undiagnosed(&self.counts.queue_arn);
         for key in keys {
-            let Some(entry) = self.entry(key).filter(|it| it.cause == CauseSource::Awaited) else { continue };
+            let Some(entry) = self.entry(key).filter(|it| it.cause == CauseSource::Awaited) else {
+                continue;
+            };
             let sent_at = entry.sent_at.as_millisecond().to_string();
             let letter = Letter {
                 message_id: entry.message_id.clone(),
@@ -100,7 +114,13 @@ impl LedgerWriter {
         }
     }
 
-    fn finish_move(&mut self, archived: &Archived, from: IncidentId, to: IncidentId, cause: CauseSource) {
+    fn finish_move(
+        &mut self,
+        archived: &Archived,
+        from: IncidentId,
+        to: IncidentId,
+        cause: CauseSource,
+    ) {
         self.note_place_in_group(&archived.letter, to);
         self.update(archived.key(), |entry| {
             entry.incident_id = to;

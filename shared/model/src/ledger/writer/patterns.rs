@@ -16,7 +16,11 @@ use crate::{
 type NewErrors<'f> = Vec<(&'f Fingerprint, &'f Pattern)>;
 
 impl LedgerWriter {
-    pub(super) fn learn_patterns<'f>(&mut self, letters: impl Iterator<Item = &'f Filing>, now: Timestamp) {
+    pub(super) fn learn_patterns<'f>(
+        &mut self,
+        letters: impl Iterator<Item = &'f Filing>,
+        now: Timestamp,
+    ) {
         let mut families = BTreeMap::<_, NewErrors<'f>>::new();
         for Filing { fingerprint, pattern, .. } in letters {
             if let Some(error) = pattern

@@ -9,7 +9,12 @@ use crate::{
 
 impl LedgerWriter {
     /// `earlier` is how the ledger that is being replaced described the letter's incident.
-    pub fn restore(&mut self, record: &Record<'_>, entry: &mut IndexEntry, earlier: Option<&Description>) {
+    pub fn restore(
+        &mut self,
+        record: &Record<'_>,
+        entry: &mut IndexEntry,
+        earlier: Option<&Description>,
+    ) {
         let (letter, id, at) = (record.letter(), entry.incident_id, record.archived_at);
         let filing = self.filing_again(&letter, id);
         if let Some(description) = earlier.filter(|_| !self.counts.incidents.contains_key(&id)) {
@@ -29,7 +34,13 @@ impl LedgerWriter {
     }
 
     /// Keeps what the letters cannot tell again: a logged cause, or a learned pattern.
-    fn carry_over(&mut self, entry: &IndexEntry, description: &Description, filing: &Filing, record: &Record<'_>) {
+    fn carry_over(
+        &mut self,
+        entry: &IndexEntry,
+        description: &Description,
+        filing: &Filing,
+        record: &Record<'_>,
+    ) {
         let basis = description.logged.as_ref().map_or(&filing.basis, |logged| &logged.basis);
         let incident = Incident::new(basis.clone(), record.sent_at, record.archived_at);
         self.counts.incidents.insert(entry.incident_id, incident);
@@ -59,13 +70,16 @@ impl LedgerWriter {
     /// How a letter of incident `id` was filed, as far as the letter and that id tell.
     fn filing_again(&self, letter: &Letter, id: IncidentId) -> Filing {
         let queue = &self.counts.queue_arn;
-        let catch_alls = [Filing::undiagnosed, Filing::overflow, Filing::awaited, Filing::not_looked_up];
+        let catch_alls =
+            [Filing::undiagnosed, Filing::overflow, Filing::awaited, Filing::not_looked_up];
         let mut catch_alls = catch_alls.into_iter().map(|filing_in| filing_in(queue));
-        if let Some(catch_all) = catch_alls.find(|it| IncidentId::new(queue, &it.fingerprint) == id) {
+        if let Some(catch_all) = catch_alls.find(|it| IncidentId::new(queue, &it.fingerprint) == id)
+        {
             return catch_all;
         }
         let as_written = self.counts.profile.diagnoser.diagnose(letter, queue);
-        if as_written.basis == Basis::Drill && IncidentId::new(queue, &as_written.fingerprint) != id {
+        if as_written.basis == Basis::Drill && IncidentId::new(queue, &as_written.fingerprint) != id
+        {
             return self.diagnose(letter);
         }
         self.filing_of(letter, as_written)

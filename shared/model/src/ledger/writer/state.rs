@@ -8,8 +8,8 @@ use super::{grouping::Grouping, index::Index, working_set};
 use crate::{
     IncidentId, LetterKey,
     ledger::{
-        Consumer, Counts, Details, Incident, IndexEntry, PageNumber, PageSummary, Pages, SegmentName, Status,
-        Titles,
+        Consumer, Counts, Details, Incident, IndexEntry, PageNumber, PageSummary, Pages,
+        SegmentName, Status, Titles,
     },
 };
 

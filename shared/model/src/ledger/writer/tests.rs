@@ -7,8 +7,8 @@ use crate::{
     DAY, Letter, LetterKey, Mode, Moment,
     examples::{self, NOW},
     ledger::{
-        Action, ActionKind, CauseSource, Archived, Details, Evidence, Filing, HandledLetter, Incident, IndexEntry,
-        Pages, Place, Status, Titles,
+        Action, ActionKind, Archived, CauseSource, Details, Evidence, Filing, HandledLetter,
+        Incident, IndexEntry, Pages, Place, Status, Titles,
     },
 };
 

@@ -80,7 +80,10 @@ impl LedgerWriter {
     }
 
     fn is_temporary(&self, id: IncidentId) -> bool {
-        self.counts.incidents.get(&id).is_some_and(|it| it.is_catch_all() || it.merged_into.is_some())
+        self.counts
+            .incidents
+            .get(&id)
+            .is_some_and(|it| it.is_catch_all() || it.merged_into.is_some())
     }
 
     /// Forgets the letters of segments that have expired, unless they may still matter.

@@ -43,7 +43,9 @@ impl Line {
     /// Its words, with no markup.
     pub fn plain(&self) -> String {
         let words = self.0.iter().map(|span| match span {
-            Span::Text(text) | Span::Strong(text) | Span::Code(text) | Span::Link(text, _) => text.as_str(),
+            Span::Text(text) | Span::Strong(text) | Span::Code(text) | Span::Link(text, _) => {
+                text.as_str()
+            }
         });
         words.collect()
     }

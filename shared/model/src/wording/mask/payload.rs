@@ -39,7 +39,12 @@ impl Masker {
             return None;
         }
         let masked = self.masked(value);
-        Some(self.line(&masked.as_str().map_or_else(|| masked.to_string(), str::to_owned), max_chars))
+        Some(
+            self.line(
+                &masked.as_str().map_or_else(|| masked.to_string(), str::to_owned),
+                max_chars,
+            ),
+        )
     }
 
     fn masked(&self, json: &Value) -> Value {
