@@ -11,7 +11,6 @@ from harness.local_aws import LocalAws
 from harness.paths import binary
 from harness.serving import server_process
 
-
 # The letter of a flood whose order is `ord-N` failed with the cause at `N % causes`.
 FLOOD_CAUSES = ("KeyError", "ConnectionRefusedError", "PermissionError")
 

@@ -1,4 +1,4 @@
-//! Filter patterns. CloudTrail records them, so nothing from a payload belongs in one.
+//! Filter patterns. AWS keeps them in its audit trail, so nothing from a payload belongs in one.
 
 const PATTERN_MAX_CHARS: usize = 1024;
 /// A shorter id would match lines that have nothing to do with it.

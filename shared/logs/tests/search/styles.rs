@@ -144,11 +144,7 @@ async fn finds_the_cause_in_every_recorded_style() {
 
 #[tokio::test(start_paused = true)]
 async fn finds_it_too_when_the_log_is_too_busy_to_read_whole() {
-    check_every_style(
-        Scene::busy,
-        std::env::var("N").map_or(12, |n| n.parse().expect("a recording")),
-    )
-    .await;
+    check_every_style(Scene::busy, 12).await;
 }
 
 async fn check_every_style(scene: fn() -> Scene, count: usize) {

@@ -53,7 +53,7 @@ pub struct CloudWatchLogs {
     pub consumers: Vec<Consumer>,
     /// By operation, Lambda's and the refused ones included.
     pub calls: BTreeMap<String, u64>,
-    /// Every pattern that was sent, as CloudTrail would record it.
+    /// Every pattern that was sent, as AWS's audit trail would record it.
     pub patterns: Vec<String>,
     recent_searches: VecDeque<Timestamp>,
     /// Its own, so that a call to Logs changes no draw of SQS or S3.
