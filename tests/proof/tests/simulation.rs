@@ -14,7 +14,13 @@ fn every_seed_keeps_every_promise() {
     for status in ["open", "redriven", "returned", "discarded", "left", "aged"] {
         assert!(summary.coverage.of(&format!("letters that are {status}")) > 0, "none is {status}");
     }
-    for case in ["migrations", "runs that died", "segments removed", "stalls longer than a lease"] {
+    for case in [
+        "migrations",
+        "runs that died",
+        "segments removed",
+        "stalls longer than a lease",
+        "letters whose cause was seen in the log",
+    ] {
         assert!(summary.coverage.of(case) > 0, "there were no {case}");
     }
 }

@@ -1,6 +1,6 @@
 //! Each incident's counters are those of its letters in the index.
 
-use dlo_model::ledger::{IndexEntry, Status};
+use dlo_model::ledger::{CauseSource, IndexEntry, Status};
 
 use super::{belief::Belief, findings::Findings, truth::Truth};
 
@@ -29,6 +29,9 @@ pub fn check(truth: &Truth, belief: &Belief, findings: &mut Findings) {
             });
         };
         compare("letters", incident.letters, &|entry| entry.status != Status::Returned);
+        compare("seen", incident.seen, &|it| {
+            it.cause == CauseSource::Seen && it.status != Status::Returned
+        });
         compare("kept", incident.kept, &IndexEntry::is_kept);
         compare("drained", incident.drained, &IndexEntry::is_drained);
         for (status, counted) in [

@@ -1,6 +1,8 @@
 //! Each incident has one ticket and is told in chat, and no payload leaves the account.
 
-use dlo_model::ledger::{CloseReason, Counts, LedgerDocument, keys, plan::ticket::TicketStatus};
+use dlo_model::ledger::{
+    CloseReason, Counts, IncidentBasis, LedgerDocument, keys, plan::ticket::TicketStatus,
+};
 
 use super::{belief::Belief, findings::Findings};
 use crate::{
@@ -16,7 +18,8 @@ pub fn check_told(stack: &Stack, belief: &Belief, findings: &mut Findings) {
         let tickets =
             published.issues.iter().filter(stands).filter(|it| it.incident == *id).count();
         // A catch-all can be emptied into the real incidents before anyone is told of it.
-        if tickets == 0 && incident.is_catch_all() && incident.letters == 0 {
+        let is_temporary = incident.is_catch_all() || incident.basis == IncidentBasis::Awaited;
+        if tickets == 0 && is_temporary && incident.letters == 0 {
             continue;
         }
         findings.ensure(tickets == 1, || format!("tickets: {id} has {tickets}"));

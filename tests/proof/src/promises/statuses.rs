@@ -3,7 +3,7 @@
 use dlo_fake::Departure;
 use dlo_model::{
     Moment,
-    ledger::{DRAINED_OPEN_FOR, IndexEntry, Status},
+    ledger::{CauseSource, DRAINED_OPEN_FOR, IndexEntry, Status},
 };
 
 use super::{
@@ -11,7 +11,7 @@ use super::{
     findings::Findings,
     truth::{DeadLetter, Truth},
 };
-use crate::story::kind_of;
+use crate::story::{error_type_of, kind_of};
 
 /// A status, with an open letter's place.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -129,9 +129,22 @@ fn excuse_for_no_entry(dead: &DeadLetter) -> Option<&'static str> {
 
 fn check_incident(entry: &IndexEntry, dead: &DeadLetter, belief: &Belief, findings: &mut Findings) {
     let (ledger, id) = (&belief.ledger, entry.incident_id);
-    let kind = ledger.details.descriptions.get(&id).and_then(|it| it.kind.clone());
-    let is_right = ledger.counts.incidents.get(&id).is_some_and(|incident| {
-        incident.is_catch_all() || kind == Some(kind_of(&dead.letter.body))
+    let (kind, description) = (kind_of(&dead.letter.body), ledger.details.descriptions.get(&id));
+    let is_described = description.is_some_and(|description| match &description.logged {
+        Some(logged) => logged.class == Some(error_type_of(&kind)),
+        None => description.kind.as_ref() == Some(&kind),
+    });
+    let is_right = ledger
+        .counts
+        .incidents
+        .get(&id)
+        .is_some_and(|incident| incident.is_catch_all() || is_described);
+    findings.count(
+        "letters whose cause was seen in the log",
+        usize::from(entry.cause == CauseSource::Seen),
+    );
+    findings.ensure(entry.cause != CauseSource::Awaited, || {
+        format!("silent: {} still awaits its cause", entry.message_id)
     });
     if !is_right {
         let is_forgotten = !ledger.counts.incidents.contains_key(&id);

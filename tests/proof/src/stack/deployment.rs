@@ -27,6 +27,8 @@ use super::{
 /// As in the released bucket.
 pub const TICKET_NUDGES: &str = "office-tickets";
 pub const CHAT_NUDGES: &str = "office-chat";
+pub const SWEEP_NUDGES: &str = "office-sweeps";
+pub const LOG_GROUP: &str = "/ecs/orders";
 
 pub struct Setup {
     pub seed: u64,
@@ -36,6 +38,8 @@ pub struct Setup {
     /// Of the source queue.
     pub visibility_timeout: Duration,
     pub max_receive_count: u32,
+    /// Whether the stack is given the consumer's log.
+    pub reads_log: bool,
     pub sabotage: Option<Sabotage>,
 }
 
@@ -47,6 +51,7 @@ impl Default for Setup {
             dlq: "orders-dlq",
             visibility_timeout: Duration::from_secs(30),
             max_receive_count: 3,
+            reads_log: false,
             sabotage: None,
         }
     }
@@ -58,6 +63,7 @@ pub struct Stack {
     pub dlq: QueueName,
     pub published: Arc<Mutex<Published>>,
     pub mode: Cell<Mode>,
+    pub reads_log: bool,
     /// For the processes that start from now on.
     pub hazards: Cell<Hazards>,
     processes: RefCell<Vec<Arc<Process>>>,
@@ -70,6 +76,7 @@ impl Stack {
         let source = setup.dlq.replace("-dlq", "");
         let mut world = cloud.world();
         world.create_bucket(BUCKET);
+        world.logs.group(LOG_GROUP);
         let retention = [("MessageRetentionPeriod".into(), "1209600".into())];
         let dlq_arn = world.create_queue(setup.dlq, retention.into()).unwrap().arn.clone();
         let policy =
@@ -79,7 +86,7 @@ impl Stack {
             ("VisibilityTimeout".into(), setup.visibility_timeout.as_secs().to_string()),
         ];
         world.create_queue(&source, attributes.into()).unwrap();
-        for name in [TICKET_NUDGES, CHAT_NUDGES] {
+        for name in [TICKET_NUDGES, CHAT_NUDGES, SWEEP_NUDGES] {
             world.create_queue(name, Attributes::new()).unwrap();
         }
         drop(world);
@@ -89,6 +96,7 @@ impl Stack {
             dlq: dlq_arn.name().clone(),
             published: Arc::default(),
             mode: Cell::new(Mode::Keep),
+            reads_log: setup.reads_log,
             hazards: Cell::default(),
             processes: RefCell::default(),
             sabotage: setup.sabotage,
@@ -99,12 +107,13 @@ impl Stack {
         act(self.cloud.world().queue(self.dlq.as_str()).unwrap())
     }
 
-    /// Dead-letters a message at once, on a standard queue.
-    pub fn add_letter(&self, body: String) {
+    /// Dead-letters a message at once, on a standard queue. Returns its id.
+    pub fn add_letter(&self, body: String) -> String {
         let mut world = self.cloud.world();
+        let message_id = examples::uuid(&mut world.random);
         let source = world.queue(&self.source).unwrap().arn.to_string();
         let letter = Letter {
-            message_id: examples::uuid(&mut world.random),
+            message_id: message_id.clone(),
             body,
             message_attributes: Vec::new(),
             system_attributes: [
@@ -114,6 +123,14 @@ impl Stack {
             .into(),
         };
         world.queue(self.dlq.as_str()).unwrap().restore(letter);
+        message_id
+    }
+
+    /// The consumer logs that it failed on a message, and the line can be found after `lag`.
+    pub fn log_failure(&self, message_id: &str, error: &str, lag: SignedDuration) {
+        let (now, line) =
+            (self.cloud.now(), format!("ERROR failed messageId={message_id} {error}"));
+        self.cloud.world().logs.group(LOG_GROUP).put_late("worker", now, &line, now + lag);
     }
 
     /// Those of every process since the last call, in the order of their starts.

@@ -12,7 +12,7 @@ use dlo_sweep::Report;
 use open_ticket::TicketHandler;
 
 use super::{
-    deployment::{CHAT_NUDGES, Stack, TICKET_NUDGES},
+    deployment::{CHAT_NUDGES, LOG_GROUP, SWEEP_NUDGES, Stack, TICKET_NUDGES},
     process::BUCKET,
     trace::Role,
     vendors::Vendor,
@@ -59,6 +59,22 @@ impl Stack {
         }
     }
 
+    /// Sweeps if a delayed nudge has come due. Returns how many had.
+    pub async fn look_again_if_nudged(&self) -> usize {
+        let nudges = {
+            let mut world = self.cloud.world();
+            let nudges = world.receive(SWEEP_NUDGES, 10, None, false).unwrap();
+            for nudge in &nudges {
+                world.delete(SWEEP_NUDGES, vec![&nudge.receipt.0]).unwrap();
+            }
+            nudges.len()
+        };
+        if nudges > 0 {
+            self.sweep(Event::Nudge(self.dlq.clone())).await;
+        }
+        nudges
+    }
+
     fn take_nudges(&self, queue: &str) -> bool {
         let mut world = self.cloud.world();
         let queue = world.queue(queue).unwrap();
@@ -79,6 +95,8 @@ impl Stack {
                 "DLO_MODE" if self.mode.get() == Mode::Drain => "drain",
                 "DLO_TICKET_QUEUE_URL" => TICKET_NUDGES,
                 "DLO_CHAT_QUEUE_URL" => CHAT_NUDGES,
+                "DLO_SWEEP_QUEUE_URL" => SWEEP_NUDGES,
+                "DLO_LOG_GROUPS" if self.reads_log => LOG_GROUP,
                 "DLO_TRACKER" => "github",
                 "DLO_TRACKER_PROJECT" | "DLO_TRACKER_TOKEN" => "acme/shop",
                 _ => return None,

@@ -12,7 +12,7 @@ mod trace;
 mod vendors;
 
 pub use clock::on_virtual_clock;
-pub use deployment::{Setup, Stack};
+pub use deployment::{LOG_GROUP, Setup, Stack};
 pub use process::{BUCKET, Hazards};
 pub use sabotage::Sabotage;
 pub use trace::{Errand, JournalEntry, Role, SegmentPut, Sent, Trace};

@@ -7,4 +7,4 @@ mod traffic;
 
 pub use plot::{Story, play};
 pub use released::Released;
-pub use traffic::{PRIVATE, kind_of};
+pub use traffic::{PRIVATE, error_type_of, kind_of};

@@ -78,6 +78,7 @@ fn begin(seed: u64, sabotage: Option<Sabotage>, random: &mut Rng) -> (Rc<Stack>,
         dlq: random.choice(Recording::QUEUES).unwrap(),
         visibility_timeout: Duration::from_secs(random.choice([20, 60, 120]).unwrap()),
         max_receive_count: random.u32(2..=4),
+        reads_log: seed % 2 == 1,
         sabotage,
         ..Setup::default()
     };

@@ -8,6 +8,7 @@ use std::{
 
 use dlo_fake::Draft;
 use fastrand::Rng;
+use jiff::SignedDuration;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
@@ -16,11 +17,18 @@ use crate::stack::Stack;
 const KINDS: [&str; 4] = ["CartOpened", "CardCharged", "ParcelShipped", "RefundAsked"];
 /// In every payload, and so never in a log, a ticket or a message.
 pub const PRIVATE: &str = "quillwort";
+/// The consumer logs nothing when it fails on these.
+const SILENT_KIND: &str = KINDS[3];
+const LOG_LAG: SignedDuration = SignedDuration::from_secs(90);
 const GROUPS: u8 = 4;
 const POLL_INTERVAL: Duration = Duration::from_secs(3);
 
 pub fn kind_of(body: &str) -> String {
     serde_json::from_str::<Value>(body).unwrap()["type"].as_str().unwrap().to_owned()
+}
+
+pub fn error_type_of(kind: &str) -> String {
+    format!("{kind}Error")
 }
 
 #[derive(Default)]
@@ -93,14 +101,26 @@ impl Traffic {
         let mut world = stack.cloud.world();
         // The faults are for the product.
         let faults = std::mem::take(&mut world.faults);
+        let mut failed = Vec::new();
         for _ in 0..GROUPS {
             for received in world.receive(&stack.source, 10, None, false).unwrap() {
                 let kind = kind_of(&received.letter.body);
                 if self.is_all_mended.get() || self.mended_kinds.borrow().contains(&kind) {
                     world.delete(&stack.source, vec![&received.receipt.0]).unwrap();
+                } else {
+                    failed.push(received.letter);
                 }
             }
         }
         world.faults = faults;
+        drop(world);
+        for letter in failed.iter().filter(|_| stack.reads_log) {
+            let body: Value = serde_json::from_str(&letter.body).unwrap();
+            let (kind, note) = (kind_of(&letter.body), body["note"].as_str().unwrap_or_default());
+            if kind != SILENT_KIND {
+                let error = format!("{}: cannot handle {note}", error_type_of(&kind));
+                stack.log_failure(&letter.message_id, &error, LOG_LAG);
+            }
+        }
     }
 }
