@@ -32,7 +32,7 @@ async fn the_sample_names_all_three_causes_within_one_budget() {
 
 #[tokio::test(start_paused = true)]
 async fn the_sample_names_the_one_cause_of_an_outage_with_no_id_logged() {
-    let flood = Flood { letters: 20_000, healthy_lines: 10, ..Flood::default() };
+    let flood = Flood { letters: 20_000, per_second: 20, ..Flood::default() };
     check_sample(Flood { causes: 1, logs_ids: false, ..flood }).await;
 }
 
