@@ -688,7 +688,7 @@ Resources:
               - !If
                 - HasLogGroups
                 - Effect: Allow
-                  Action: [logs:FilterLogEvents, logs:GetLogEvents]
+                  Action: logs:FilterLogEvents
                   Resource: !Split [",", !Ref LogGroups]
                 - !Ref AWS::NoValue
               # Which function reads a source queue, where it logs and when it was deployed.
@@ -1033,7 +1033,7 @@ Resources:
           - !If
             - HasLogGroups
             - Effect: Allow
-              Action: [logs:FilterLogEvents, logs:GetLogEvents]
+              Action: logs:FilterLogEvents
               Resource: !Split [",", !Ref LogGroups]
             - !Ref AWS::NoValue
           - !If

@@ -12,8 +12,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let mut ledger = examples::ledger(&[]);
     let id =
         examples::sweep(&mut ledger, &[examples::letter_with(body, &[("error", error)])], NOW)[0];
-    ledger.tickets.incidents.entry(id).or_default().research.logged_error =
-        dlo_model::diagnosis::from_log_line(error);
+    let logged = dlo_model::diagnosis::from_log_line(error).unwrap_or_default();
+    let found = (examples::letter(body), examples::finding(&logged));
+    examples::sweep_with_log(&mut ledger, &[found], NOW);
     let masker = Masker { disclosure: Disclosure::Masked, ..Masker::default() };
     let ticket = Renderer { masker: &masker, bucket: "b", now: NOW }
         .incident_view(&ledger, id)
@@ -23,4 +24,6 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     // A ledger that cannot be read back would stop every later sweep.
     let stored = serde_json::to_string(&ledger.counts).unwrap();
     serde_json::from_str::<dlo_model::ledger::Counts>(&stored).map(drop).unwrap();
+    let stored = serde_json::to_string(&ledger.details.descriptions[&id]).unwrap();
+    serde_json::from_str::<dlo_model::ledger::Description>(&stored).map(drop).unwrap();
 });

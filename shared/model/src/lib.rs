@@ -4,7 +4,7 @@
 //! The functions in [`ledger::plan`] read the ledger and say what is due, and [`wording`] writes
 //! it as a [`document`] that holds only [`Safe`] text.
 //!
-//! Its four parts import one way only: `wording`, then `ledger`, `diagnosis` and `letters`.
+//! Its parts import one way only: `wording`, then `ledger`, `causes`, `diagnosis` and `letters`.
 //!
 //! # What stays the same
 //!
@@ -13,7 +13,8 @@
 //! [`mask`], [`alarm`] and [`event`].
 //!
 //! Everything else here, like the other crates of the workspace, is the unpublished inside of the
-//! binaries and can change at any time. That includes the ledger, its plans and the wording.
+//! binaries and can change at any time. That includes [`causes`], the ledger, its plans and the
+//! wording.
 
 pub mod causes;
 pub mod diagnosis;

@@ -18,6 +18,7 @@ pub struct Draft {
     pub group: Option<String>,
     pub deduplication_id: Option<String>,
     pub trace_header: Option<String>,
+    pub delay: Duration,
 }
 
 fn entry_error(code: &str, is_permanent: bool) -> EntryError {
@@ -71,15 +72,16 @@ impl World {
             .into_iter()
             .filter_map(|(name, value)| Some((name.to_owned(), value?)))
             .collect();
-        queue.push(
-            Letter {
-                message_id: message_id.clone(),
-                body: draft.body,
-                message_attributes: draft.attributes,
-                system_attributes,
-            },
-            0,
-        );
+        let letter = Letter {
+            message_id: message_id.clone(),
+            body: draft.body,
+            message_attributes: draft.attributes,
+            system_attributes,
+        };
+        match i64::try_from(draft.delay.as_millis()) {
+            Ok(delay) if delay > 0 => queue.push_delayed(letter, now + delay),
+            _ => queue.push(letter, 0),
+        }
         Ok(message_id)
     }
 

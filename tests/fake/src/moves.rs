@@ -78,7 +78,7 @@ impl World {
                 attributes: letter.message_attributes,
                 group,
                 deduplication_id,
-                trace_header: None,
+                ..Draft::default()
             },
         ) {
             Ok(_) => task.state.moved += 1,

@@ -44,6 +44,8 @@ pub struct Queue {
     ready_groups: VecDeque<String>,
     groups: HashMap<String, Group>,
     hidden: BTreeSet<(i64, u64)>,
+    /// Messages that were sent with a delay, by when it ends.
+    delayed: BTreeSet<(i64, u64)>,
     by_expiry: BTreeSet<(i64, u64)>,
     pub(crate) deduplication: HashMap<String, (i64, String)>,
     counted: Option<(i64, Depth)>,
@@ -72,6 +74,7 @@ impl Queue {
             ready_groups: VecDeque::new(),
             groups: HashMap::new(),
             hidden: BTreeSet::new(),
+            delayed: BTreeSet::new(),
             by_expiry: BTreeSet::new(),
             deduplication: HashMap::new(),
             counted: None,
@@ -93,9 +96,10 @@ impl Queue {
 
     pub(crate) fn depth(&mut self, now: i64, lag: i64) -> Depth {
         let exact = Depth {
-            visible: (self.messages.len() - self.hidden.len()) as u64,
+            visible: (self.messages.len() - self.hidden.len()).saturating_sub(self.delayed.len())
+                as u64,
             in_flight: self.hidden.len() as u64,
-            delayed: 0,
+            delayed: self.delayed.len() as u64,
         };
         self.counted.take_if(|(at, _)| now >= *at + lag);
         self.counted.get_or_insert((now, exact)).1
@@ -108,7 +112,17 @@ impl Queue {
         self.push(letter, receives);
     }
 
-    pub(crate) fn push(&mut self, mut letter: Letter, receives: u32) {
+    pub(crate) fn push(&mut self, letter: Letter, receives: u32) {
+        let number = self.insert(letter, receives);
+        self.offer(number);
+    }
+
+    pub(crate) fn push_delayed(&mut self, letter: Letter, until: i64) {
+        let number = self.insert(letter, 0);
+        self.delayed.insert((until, number));
+    }
+
+    fn insert(&mut self, mut letter: Letter, receives: u32) -> u64 {
         if self.stamps_arrivals {
             letter.message_attributes.retain(|attribute| attribute.name != STAMP);
             letter.message_attributes.push(Attribute {
@@ -123,11 +137,15 @@ impl Queue {
         self.by_expiry.insert((expires_at, self.next_number));
         self.messages
             .insert(self.next_number, Message { letter, receives, hidden_until: None, expires_at });
-        self.offer(self.next_number);
+        self.next_number
     }
 
     /// Lets time pass.
     pub(crate) fn advance(&mut self, now: i64) {
+        while let Some(&(until, number)) = self.delayed.first().filter(|(until, _)| *until <= now) {
+            self.delayed.remove(&(until, number));
+            self.offer(number);
+        }
         while let Some(&(_, number)) = self.hidden.first().filter(|(until, _)| *until <= now) {
             self.unhide(number);
             self.offer(number);
@@ -195,6 +213,7 @@ impl Queue {
     }
 
     pub fn purge(&mut self) {
+        self.delayed.clear();
         while let Some(&(_, number)) = self.by_expiry.first() {
             self.remove(number, Departure::Purged);
         }

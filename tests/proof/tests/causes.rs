@@ -196,7 +196,7 @@ async fn a_flood_has_all_three_causes_named_after_one_sweep() {
     stack.mode.set(Mode::Drain);
     flood(&stack, Flood { letters: 100_000, ..Flood::default() });
     let first_call = async {
-        while stack.cloud.world().logs.calls.is_empty() {
+        while stack.cloud.world().logs.patterns.is_empty() {
             sleep(Duration::from_millis(100)).await;
         }
         stack.with_dlq(|queue| queue.letters().count())

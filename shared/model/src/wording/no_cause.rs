@@ -25,9 +25,7 @@ impl IncidentView<'_> {
                 .then(group)
                 .text(" was denied. Grant ")
                 .code("logs:FilterLogEvents")
-                .text(" and ")
-                .code("logs:GetLogEvents")
-                .text(" on it. The stack gets them for each ARN in its parameter ")
+                .text(" on it. The stack has that for each ARN in its parameter ")
                 .code("LogGroups")
                 .text("."),
             NoCause::Missing => Line::new("The log group ")

@@ -160,6 +160,7 @@ fn draft(entry: &Value) -> Draft {
         group: optional(&entry["MessageGroupId"]),
         deduplication_id: optional(&entry["MessageDeduplicationId"]),
         trace_header: optional(&entry["MessageSystemAttributes"]["AWSTraceHeader"]["StringValue"]),
+        ..Draft::default()
     }
 }
 

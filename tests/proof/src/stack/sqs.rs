@@ -17,6 +17,7 @@ fn draft_of(message: &Outgoing<'_>) -> Draft {
         group: message.group.map(str::to_owned),
         deduplication_id: message.deduplication_id.clone(),
         trace_header: message.trace_header.clone(),
+        ..Draft::default()
     }
 }
 
@@ -84,10 +85,10 @@ impl Sqs for Process {
         self.call(|world| world.hide(url, changes)).await
     }
 
-    async fn send_text(&self, url: &str, body: &str, _: Duration) -> Result<(), AwsError> {
+    async fn send_text(&self, url: &str, body: &str, delay: Duration) -> Result<(), AwsError> {
         // Only a nudge may go this way, since no trace is kept of it.
         assert!(url.contains("office-"), "text was sent to {url}");
-        let draft = Draft { body: body.to_owned(), ..Draft::default() };
+        let draft = Draft { body: body.to_owned(), delay, ..Draft::default() };
         self.call(|world| world.send(url, vec![draft])).await.map(drop)
     }
 
