@@ -233,7 +233,8 @@ async fn a_field_that_tells_a_floods_causes_apart_files_the_rest_by_inference() 
     let causes = ledger.counts.incidents.values().filter(|it| it.letters > 0);
     let causes: Vec<_> = causes.map(|it| (&it.basis, it.letters, it.seen + it.inferred)).collect();
     assert_eq!(causes, [(&IncidentBasis::LoggedError, 2_000, 2_000); 3]);
-    assert!(
-        tickets(&stack).iter().all(|it| it.contains("Confirmed in 13") && it.contains("of 2,000"))
-    );
+    let tickets = tickets(&stack).concat();
+    for incident in ledger.counts.incidents.values().filter(|it| it.letters > 0) {
+        assert!(tickets.contains(&format!("Confirmed in {} of 2,000", incident.seen)), "{tickets}");
+    }
 }

@@ -1,8 +1,6 @@
 //! Each incident has one ticket and is told in chat, and no payload leaves the account.
 
-use dlo_model::ledger::{
-    CloseReason, Counts, IncidentBasis, LedgerDocument, keys, plan::ticket::TicketStatus,
-};
+use dlo_model::ledger::{CloseReason, Counts, LedgerDocument, keys, plan::ticket::TicketStatus};
 
 use super::{belief::Belief, findings::Findings};
 use crate::{
@@ -17,12 +15,17 @@ pub fn check_told(stack: &Stack, belief: &Belief, findings: &mut Findings) {
     for (id, incident) in &ledger.counts.incidents {
         let tickets =
             published.issues.iter().filter(stands).filter(|it| it.incident == *id).count();
-        // A catch-all can be emptied into the real incidents before anyone is told of it.
-        let is_temporary = incident.is_catch_all() || incident.basis == IncidentBasis::Awaited;
-        if tickets == 0 && is_temporary && incident.letters == 0 {
+        // Its letters can all move to other incidents before anyone is told of it.
+        if tickets == 0 && incident.letters == 0 && (incident.is_catch_all() || incident.moved > 0)
+        {
             continue;
         }
-        findings.ensure(tickets == 1, || format!("tickets: {id} has {tickets}"));
+        findings.ensure(tickets == 1, || {
+            format!(
+                "tickets: {id} has {tickets}, for {} letters by {:?}",
+                incident.letters, incident.basis
+            )
+        });
         let kind = ledger.details.descriptions[id].kind.as_deref();
         findings.ensure(
             incident.letters == 0 || has_heard(kind.unwrap_or("without diagnosis")),
