@@ -17,7 +17,9 @@ impl LedgerWriter {
         let opened_at = |id| self.counts.incidents.get(&id).map(|incident| incident.opened_at);
         if opened_at(of_shape).is_some() && opened_at(of_shape) < opened_at(id) {
             self.edit_description(id, |description| {
-                description.earlier.replace(of_shape).is_none()
+                let is_first = description.earlier.is_none();
+                description.earlier.get_or_insert(of_shape);
+                is_first
             });
         }
     }
