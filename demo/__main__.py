@@ -1,31 +1,18 @@
 import argparse
 import contextlib
-import json
 import signal
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from demo import show
-from harness import local_aws, orders, stack
+from harness import lambda_consumer, local_aws, orders, stack
 from harness.paths import binary
 from harness.serving import wait_for
 from harness.stand_ins import GitHub, Slack
 
 CAUSES = 3
-LOG_GROUP = "/shop/charge"
-
-
-def bad_orders() -> list[object]:
-    no_currency = [{k: v for k, v in orders.good(n).items() if k != "currency"} for n in range(12)]
-    text_total = [orders.good(n) | {"total": "9.99"} for n in range(5)]
-    return [*no_currency, *text_total, *(f"order,{n},EUR" for n in range(3))]
-
-
-def charge_in_euros_by_default(body: str) -> str:
-    return orders.charge(json.dumps({"currency": "EUR"} | json.loads(body)))
 
 
 def dlo(shop: stack.Stack, *arguments: str) -> "subprocess.Popen[str]":
@@ -44,16 +31,13 @@ def fix_and_redrive(shop: stack.Stack, github: GitHub, cleanup: contextlib.ExitS
     show.panel("$ dlo incidents", table.rstrip())
     incident = table.splitlines()[1].split()[0]
 
-    show.step("Fixing the consumer for orders with no currency, and redriving that incident")
+    show.step("Fixing the consumer for orders in Swiss francs, and redriving that incident")
+    lambda_consumer.set_rates(shop, EUR=1, CHF=1.07)
     arguments = ["redrive", "orders-dlq", "--incident", incident, "--canary-wait", "3s", "--yes"]
-    redrive, processed = dlo(shop, *arguments), 0
+    redrive = dlo(shop, *arguments)
     cleanup.callback(redrive.kill)
-    while redrive.poll() is None:
-        processed += orders.consume(shop, charge_in_euros_by_default)
-        time.sleep(0.2)
-    processed += orders.consume(shop, charge_in_euros_by_default)
     show.panel(f"$ dlo {' '.join(arguments)}", redrive.communicate()[0].rstrip())
-    show.note(f"The fixed consumer processed {processed}.")
+    show.note(f"{lambda_consumer.wait_until_idle(shop)} letters of the other two causes are left.")
     ticket = wait_for(
         "the ticket's comment", lambda: next((it for it in github.issues if it.comments), None)
     )
@@ -68,14 +52,15 @@ def run(cleanup: contextlib.ExitStack, stay: bool) -> None:
 
     show.step("Deploying template.yaml with `sam deploy`")
     parameters = orders.integrations(aws, "orders", github, slack)
-    parameters["LogGroups"] = orders.create_log_group(aws, LOG_GROUP)
-    shop = stack.deploy(aws, "orders", parameters | {"MaxReceiveCount": "3"})
+    parameters["LogGroups"] = lambda_consumer.LOG_GROUPS
+    shop = stack.deploy(aws, "orders", parameters | {"MaxReceiveCount": "2"})
 
-    show.step("Sending good and bad orders through a consumer that fails on the bad ones")
-    orders.send(shop, [*map(orders.good, range(20)), *bad_orders()])
-    processed = orders.consume(shop, log_group=LOG_GROUP)
-    dead, _ = aws.depth(shop.outputs["DeadLetterQueueUrl"])
-    show.note(f"{processed} were processed, and SQS dead-lettered {dead}.")
+    show.step("Sending orders that all look alike to demo/consumer.py, a plain Lambda handler")
+    lambda_consumer.deploy(shop)
+    sent = [*map(lambda_consumer.order, range(20)), *lambda_consumer.bad_orders()]
+    orders.send(shop, sent)
+    dead = lambda_consumer.wait_until_idle(shop)
+    show.note(f"It processed {len(sent) - dead}, and SQS dead-lettered {dead}. None says why.")
 
     show.step("Firing the depth alarm with SetAlarmState, because MiniStack has no SQS metrics")
     shop.set_alarm("ALARM")

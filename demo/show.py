@@ -35,18 +35,23 @@ def archive(shop: Stack) -> None:
     bucket = shop.outputs["BucketName"]
     records = shop.aws.archived(bucket)
     keys = "\n".join(f"s3://{bucket}/{key}" for key in shop.aws.keys(bucket, "letters/"))
-    first = json.dumps(records[0], indent=2)
-    panel(f"Archive: {len(records)} letters", f"{keys}\n\nOne of them:\n{first}")
+    shown = ("message_id", "sent_at", "source_queue_arn", "error", "body")
+    first = json.dumps({name: records[0][name] for name in shown}, indent=2)
+    panel(f"Archive: {len(records)} letters", f"{keys}\n\nPart of one:\n{first}")
 
 
 def tickets(github: GitHub) -> None:
+    """The first in full, and the others as far as they differ from it."""
     for issue in github.issues:
-        panel(f"GitHub #{issue.number}: {issue.title}", without_links(issue.text))
+        text = without_links(issue.text).split("\n\n", 1)[1]
+        if issue is not github.issues[0]:
+            text = text.split("### Next steps")[0] + "…"
+        panel(f"GitHub #{issue.number}: {issue.title}", text)
 
 
 def chat(texts: list[str]) -> None:
-    for text in texts:
-        panel("Slack", without_links(text))
+    panel(f"Slack: {len(texts)} messages", "\n".join(text.splitlines()[0] for text in texts))
+    panel("Slack: the last of them in full", without_links(texts[-1]))
 
 
 def invitation(shop: Stack, github: GitHub, slack: Slack) -> None:

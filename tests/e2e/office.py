@@ -21,17 +21,23 @@ HOSTILE = "<!channel> @everyone @user #1 ![x](https://evil.example/x.png) {code}
 class Office:
     """A queue pair and a bucket, with the real binaries reaching them through a proxy."""
 
-    def __init__(self, aws, github, slack, cleanup, fifo=False, mode="keep"):
+    def __init__(
+        self, aws, github, slack, cleanup, fifo=False, mode="keep", tags=None, retries=(1, 30)
+    ):
+        """`retries` is the source's maxReceiveCount and its visibility timeout."""
         self.aws, self.sqs, self.cleanup, self.fifo = aws, aws.client("sqs"), cleanup, fifo
         self.bucket = f"archive-{uuid.uuid4().hex[:8]}"
         aws.client("s3").create_bucket(Bucket=self.bucket)
 
         stem, suffix = f"orders-{uuid.uuid4().hex[:6]}", ".fifo" if fifo else ""
         self.name, self.source_name = f"{stem}-dlq{suffix}", stem + suffix
-        self.dlq = self.create_queue(self.name, MessageRetentionPeriod="1209600")
+        self.dlq = self.create_queue(self.name, tags, MessageRetentionPeriod="1209600")
         self.arn = aws.attributes(self.dlq)["QueueArn"]
-        policy = json.dumps({"deadLetterTargetArn": self.arn, "maxReceiveCount": 1})
-        self.source = self.create_queue(self.source_name, RedrivePolicy=policy)
+        attempts, seconds = retries
+        policy = json.dumps({"deadLetterTargetArn": self.arn, "maxReceiveCount": attempts})
+        self.source = self.create_queue(
+            self.source_name, RedrivePolicy=policy, VisibilityTimeout=str(seconds)
+        )
 
         self.proxy = cleanup.enter_context(Proxy(aws.url))
         self.environment = aws.environment | {
@@ -58,10 +64,12 @@ class Office:
         secrets = self.aws.client("secretsmanager")
         secrets.put_secret_value(SecretId=self.environment[variable], SecretString=value)
 
-    def create_queue(self, name, **attributes):
+    def create_queue(self, name, tags=None, **attributes):
         if name.endswith(".fifo"):
             attributes["FifoQueue"] = "true"
-        return self.sqs.create_queue(QueueName=name, Attributes=attributes)["QueueUrl"]
+        return self.sqs.create_queue(QueueName=name, Attributes=attributes, tags=tags or {})[
+            "QueueUrl"
+        ]
 
     def send(self, bodies, queue=None, group="g", **fields):
         """Returns the message ids. Letters go straight to the DLQ unless `queue` says otherwise."""

@@ -17,8 +17,10 @@ from harness.serving import Response, wait_for
 def test_peek_needs_no_bucket_and_leaves_the_queue_as_it_was(office):
     office.send_orders(12)
     office.send(["not JSON"] * 3)
-    table = office.dlo("peek", office.dlq, env={"DLO_BUCKET": ""}).stdout.splitlines()
-    assert [line.split()[1] for line in table] == ["OPEN", "12", "3"]
+    printed = office.dlo("peek", office.dlq, env={"DLO_BUCKET": ""}).stdout
+    table, explanations = printed.split("\n\n", 1)
+    assert [line.split()[1] for line in table.splitlines()] == ["OPEN", "12", "3"]
+    assert explanations.count("Cause not known") == 2
     assert "None is valid JSON" in office.dlo("peek", office.name, "--full").stdout
     assert office.depth() == (15, 0)
     assert not any(step.startswith(("PUT", "Delete")) for step in office.proxy.steps)

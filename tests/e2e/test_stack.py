@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from events import sample
-from harness import local_aws, orders, stack
+from harness import lambda_consumer, local_aws, orders, stack
 from harness.paths import binary
 from harness.released.recording import Recording
 from harness.released.world import DLQS
@@ -97,6 +97,23 @@ def test_letters_that_sqs_dead_lettered_are_archived_ticketed_and_announced(depl
     for function in ["TicketFunction", "ChatFunction"]:
         assert "errorType" not in again.invoke(again.physical_id(function))
     assert (len(github.issues), len(slack.messages)) == (2, 3), "a reinstall reopens nothing"
+
+
+def test_the_stack_finds_a_lambda_consumers_log_and_names_three_causes(deploy, github, slack):
+    shop = deploy(LogGroups=lambda_consumer.LOG_GROUPS, MaxReceiveCount="1")
+    lambda_consumer.deploy(shop)
+    orders.send(shop, [lambda_consumer.order(1), *lambda_consumer.bad_orders()[6:13]])
+    assert lambda_consumer.wait_until_idle(shop) == 7
+    causes = ["KeyError", "CardDeclinedError", "ZeroDivisionError"]
+
+    peeked = person_with(shop, "Read")("peek", f"{shop.name}-dlq")
+    assert all(cause in peeked for cause in causes)
+
+    shop.sweep()
+    wait_for("each incident in chat", lambda: len(slack.messages) == 3)
+    assert [sum(cause in it.title for it in github.issues) for cause in causes] == [1, 1, 1]
+    told = "".join([*(it.title + it.text for it in github.issues), *slack.texts()])
+    assert not any(name in told for name in " ".join(lambda_consumer.CUSTOMERS).split())
 
 
 def test_a_fifo_pair_is_drained_with_no_tracker_and_no_chat(deploy):

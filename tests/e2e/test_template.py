@@ -30,6 +30,7 @@ READ_BY_ALL = {"DLO_SETTINGS", "DLO_STACK"}
 READ_BY_DLO = {"LEDGER_VERSION"}
 # With no list of queues, these two look at every ledger in the bucket.
 LEFT_UNSET = {function: {"DLO_QUEUES", "DLO_WATCH_TAGGED"} for function in ["Ticket", "Chat"]}
+TAKE_NO_RESOURCE = ("sqs:ListQueues", "lambda:ListEventSourceMappings")
 FOLDERS = ("index", "catalog", "titles", "evidence")
 # A key of each kind of object.
 OBJECTS = {
@@ -125,7 +126,7 @@ def test_no_function_can_redrive_delete_a_segment_or_drain_unasked(function):
     for statement in statements(f"{function}Role"):
         actions, resources = json.dumps(statement["Action"]), json.dumps(statement["Resource"])
         assert "*" not in actions
-        assert resources != '"*"' or actions == '"sqs:ListQueues"'
+        assert resources != '"*"' or statement["Action"] in TAKE_NO_RESOURCE
         is_own_queue = not re.search(r"Source|DeadLetter|WatchQueues|:sqs:", resources)
         assert is_own_queue or not re.search('SendMessage|MoveTask"', actions)
         assert is_own_queue or "DeleteMessage" not in actions.replace(
@@ -163,6 +164,20 @@ def test_the_kinds_of_object_that_are_checked_here_are_those_of_the_code():
     stored = "".join(sources("shared/model/src/ledger/**/*.rs"))
     documents = set(re.findall(r'const NAME: &\'static str = "(\w+)"', stored))
     assert folders | documents == IN_LEDGERS - {"damaged"}
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+def test_only_the_archiver_reads_logs_or_asks_lambda_and_only_when_given_log_groups(function):
+    (policy,) = RESOURCES[f"{function}Role"]["Properties"]["Policies"]
+    granted = set()
+    for statement in policy["PolicyDocument"]["Statement"]:
+        condition = statement.get("Fn::If", [None])[0]
+        reads = re.findall(r'"(lambda:\w+|logs:(?!Create|Put)\w+)"', json.dumps(statement))
+        granted |= {(action, condition) for action in reads}
+    logs = ["logs:FilterLogEvents", "logs:GetLogEvents"]
+    needed = [*logs, "lambda:ListEventSourceMappings", "lambda:GetFunctionConfiguration"]
+    assert granted == {(it, "HasLogGroups") for it in needed if function == "Archive"}
+    assert TEMPLATE["Parameters"]["LogGroups"]["Default"] == ""
 
 
 def test_nobody_may_list_functions_whose_variables_could_hold_secrets():

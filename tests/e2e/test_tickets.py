@@ -51,13 +51,8 @@ def test_repeated_and_concurrent_runs_open_no_second_ticket(office, github):
     assert len(github.issues) == 2
 
 
-def test_the_consumers_log_line_is_quoted_or_else_linked(office, github):
+def test_the_consumers_logged_error_is_quoted_and_masked(office, github):
     logs, group = office.aws.client("logs"), f"/aws/lambda/{office.source_name}"
-    office.drop_orders(1, kind="Early")
-    office.run("open-ticket", DLO_LOG_GROUP=group)
-    assert "Search the consumer's log" in github.issues[0].text
-    assert "ResourceNotFoundException" in github.issues[0].text
-
     (letter,) = office.send_orders(1, queue=office.source)
     office.fail_everything()
     logs.create_log_group(logGroupName=group)
@@ -69,10 +64,11 @@ def test_the_consumers_log_line_is_quoted_or_else_linked(office, github):
     ]
     events = [{"timestamp": int(time.time() * 1000), "message": line} for line in lines]
     logs.put_log_events(logGroupName=group, logStreamName="s", logEvents=events)
-    office.sweep()
-    office.run("open-ticket", DLO_LOG_GROUP=group)
-    assert github.issues[1].title.endswith("OrderPlaced fails with KeyError 'sku' of [email]")
-    assert "maxReceiveCount is 1" in github.issues[1].text
+    office.sweep(DLO_LOG_GROUP=group)
+    office.run("open-ticket")
+    (issue,) = github.issues
+    assert issue.title.endswith("OrderPlaced fails with KeyError 'sku' of [email]")
+    assert "maxReceiveCount is 1" in issue.text
 
 
 def test_rendered_markdown_has_nothing_live_but_our_own_links(office, github):

@@ -1,9 +1,8 @@
 """A small shop for a deployed stack to watch: orders, and a consumer that fails on some."""
 
 import json
-import time
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from harness.local_aws import LocalAws
@@ -49,34 +48,19 @@ def send(stack: Stack, bodies: Iterable[object]) -> None:
         )
 
 
-def consume(stack: Stack, process: Callable[[str], object] = charge, log_group: str = "") -> int:
+def consume(stack: Stack) -> int:
     """Runs until every message is processed or dead-lettered. Returns how many were processed."""
     sqs, queue = stack.aws.client("sqs"), stack.outputs["SourceQueueUrl"]
-    processed, log = 0, []
+    processed = 0
     while stack.aws.depth(queue) != (0, 0):
         received = sqs.receive_message(QueueUrl=queue, MaxNumberOfMessages=10)
         for message in received.get("Messages", []):
             receipt = {"QueueUrl": queue, "ReceiptHandle": message["ReceiptHandle"]}
             try:
-                process(message["Body"])
-            except (KeyError, TypeError, ValueError) as error:
-                line = f"ERROR {message['MessageId']} {type(error).__name__}: {error}"
-                log.append({"timestamp": int(time.time() * 1_000), "message": line})
+                charge(message["Body"])
+            except (KeyError, TypeError, ValueError):
                 sqs.change_message_visibility(**receipt, VisibilityTimeout=0)
             else:
                 sqs.delete_message(**receipt)
                 processed += 1
-    if log and log_group:
-        stack.aws.client("logs").put_log_events(
-            logGroupName=log_group, logStreamName="consumer", logEvents=log
-        )
     return processed
-
-
-def create_log_group(aws: LocalAws, name: str) -> str:
-    """Returns its ARN."""
-    aws.client("logs").create_log_group(logGroupName=name)
-    aws.client("logs").create_log_stream(logGroupName=name, logStreamName="consumer")
-    return str(
-        aws.client("logs").describe_log_groups(logGroupNamePrefix=name)["logGroups"][0]["arn"]
-    )
