@@ -107,7 +107,9 @@ class Office:
     def drop_hostile(self):
         error = f"{HOSTILE} {'very ' * 20}\n/close\n````\n/close\n{HOSTILE}"
         attributes = {"error": {"DataType": "String", "StringValue": error}}
-        body = {"type": "@user`#1`", "`a` @user": None, "note": HOSTILE}
+        # Were it the error's own text, the error would show this field's path in its place.
+        note = "<!here> @team #2 ![y](https://evil.test/y.png) {panel} _c_ <i>"
+        body = {"type": "Job`#7`<u>", "`a` @user": None, "note": note}
         self.send([body], MessageAttributes=attributes)
         self.sweep()
 

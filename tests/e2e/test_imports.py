@@ -22,7 +22,7 @@ MANIFESTS = (
 )
 MODEL = "shared/model/src"
 # Lowest first. Each may import those before it.
-MODEL_LAYERS = ("letters", "diagnosis", "ledger", "wording")
+MODEL_LAYERS = ("letters", "diagnosis", "causes", "ledger", "wording")
 # Nothing that stores or sends a letter may depend on how it is shown.
 WITHOUT_WORDING = ("shared/store", "shared/queue", "shared/sweep", "shared/redrive")
 
