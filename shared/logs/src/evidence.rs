@@ -76,6 +76,21 @@ impl Evidence {
         }
     }
 
+    pub fn has_surveyed(&self, span: Span) -> bool {
+        self.surveyed.iter().any(|surveyed| surveyed.covers(span))
+    }
+
+    pub fn starts_in(&self, span: Span) -> impl Iterator<Item = Progress> {
+        begun_in(&self.starts, span).map(|(_, progress)| *progress)
+    }
+
+    pub fn failures_in(
+        &self,
+        span: Span,
+    ) -> impl Iterator<Item = (&InvocationKey, &FailedInvocation)> {
+        begun_in(&self.failures, span)
+    }
+
     pub fn note_error(&mut self, event: &ErrorEvent) {
         self.has_errors = true;
         let Some(class) = &event.error.class else { return };
@@ -87,6 +102,13 @@ impl Evidence {
     pub fn error_types(&self) -> BTreeMap<String, u64> {
         self.error_times.iter().map(|(class, times)| (class.clone(), times.len() as u64)).collect()
     }
+}
+
+fn begun_in<T>(
+    invocations: &BTreeMap<InvocationKey, T>,
+    span: Span,
+) -> impl Iterator<Item = (&InvocationKey, &T)> {
+    invocations.range((span.from, String::new())..).take_while(move |((at, _), _)| *at <= span.to)
 }
 
 impl LetterEvidence {

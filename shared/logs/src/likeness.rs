@@ -1,9 +1,15 @@
 //! Whether two logged errors say the same.
 
-use dlo_model::causes::LoggedError;
+use dlo_model::causes::{LoggedError, log::FailedInvocation};
 
 pub fn is_same_error(one: &LoggedError, other: &LoggedError) -> bool {
-    one.class == other.class && fixed_words(&one.text).eq(fixed_words(&other.text))
+    one == other
+        || (one.class == other.class && fixed_words(&one.text).eq(fixed_words(&other.text)))
+}
+
+pub fn agree<'a>(failures: impl IntoIterator<Item = &'a FailedInvocation>) -> bool {
+    let mut errors = failures.into_iter().map(|failure| &failure.error);
+    errors.next().is_none_or(|first| errors.all(|error| is_same_error(first, error)))
 }
 
 /// Leaves out ids and numbers, but for those that could be an HTTP status of failure.

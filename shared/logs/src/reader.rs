@@ -81,6 +81,7 @@ impl<'a> Reader<'a> {
         let fetched = self.fetch(&read.streams, first, read.when_long, share).await?;
         let mut stretches: Stretches = fetched
             .into_iter()
+            .filter(|(stream, _)| !self.is_another_functions(stream))
             .map(|(stream, events)| (stream, Stretch::new(events, first.to, self.targets)))
             .collect();
 
@@ -105,6 +106,14 @@ impl<'a> Reader<'a> {
             self.evidence().surveyed.push(focus.span);
         }
         extended
+    }
+
+    /// Functions can share a log group, and Lambda then names each stream
+    /// `YYYY/MM/DD/function[version]id`. In a function's own group it leaves the name out.
+    fn is_another_functions(&self, stream: &str) -> bool {
+        let name = stream.split_once('[').and_then(|(path, _)| path.splitn(4, '/').nth(3));
+        let names = name.filter(|name| !name.is_empty()).zip(self.search.consumer);
+        names.is_some_and(|(name, consumer)| name != consumer.name)
     }
 
     /// Adds one step after another to the stretches that need more.

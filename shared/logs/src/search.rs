@@ -16,7 +16,8 @@ use crate::{
     result::{Lookup, Searched},
     runs::{Limits, Run, runs},
     scan,
-    targets::{Target, Targets},
+    span::Span,
+    targets::{LetterIndex, Target, Targets},
     verdict::Verdicts,
     volume::PageTime,
 };
@@ -46,9 +47,12 @@ pub async fn run(search: Search<'_>, caller: &Caller<'_>) -> Searched {
         survey_receives(&reader, page_time).await;
         scan_for_errors(&reader, page_time).await;
         scan_for_ids(&reader, Window::Whole, page_time).await;
+    } else {
+        // A late attempt is looked for beyond the end of a letter's window.
+        survey_receives(&reader, SLOWEST_PAGE_TIME).await;
     }
     let evidence = reader.evidence();
-    let verdicts = Verdicts { search: &search, targets: &targets, evidence: &evidence };
+    let verdicts = Verdicts::new(&search, &targets, &evidence);
     let lookups: Vec<_> = targets.all.iter().map(|target| verdicts.lookup(target)).collect();
     let is_unfinished = lookups.iter().any(|lookup| matches!(lookup, Lookup::Unfinished));
     Searched {
@@ -69,7 +73,7 @@ async fn read_small_windows(reader: &Reader<'_>) -> Option<PageTime> {
             let earned = u32::try_from(members.len() / LETTERS_PER_PAGE).unwrap_or(READ_MAX_PAGES);
             let mut share = Share((MIN_WHOLE_PAGES + earned).min(READ_MAX_PAGES).min(fair_share));
             let read = Read {
-                span,
+                span: span.joined(by_time::FIRST_DELAYS.after(span.from)),
                 streams: Vec::new(),
                 sought: members.iter().map(|target| target.index).collect(),
                 page_time: SLOWEST_PAGE_TIME,
@@ -112,16 +116,10 @@ async fn survey_receives(reader: &Reader<'_>, page_time: PageTime) {
     let limits = Limits { gap: page_time, spread, members: usize::MAX };
     let mut asked = HashSet::new();
     for _ in 0..by_time::MAX_ROUNDS {
-        let mut needed = Vec::new();
-        for target in unexplained(reader, Earlier::Accepted) {
-            let evidence = reader.evidence();
-            if evidence.letters[target.index].last_attempt.is_none()
-                && let Err(NoAnswer::NeedsSurvey(span)) =
-                    by_time::suspects(target, &reader.search, reader.targets, &evidence)
-                && asked.insert((target.index, span))
-            {
-                needed.push((span, ()));
-            }
+        let mut needed = surveys_needed(reader);
+        needed.retain(|need| asked.insert(*need));
+        if needed.is_empty() {
+            break;
         }
         let runs = runs(needed, limits);
         let calls = share(reader, runs.len());
@@ -133,6 +131,20 @@ async fn survey_receives(reader: &Reader<'_>, page_time: PageTime) {
         };
         together(runs.into_iter().map(survey).collect()).await;
     }
+}
+
+fn surveys_needed(reader: &Reader<'_>) -> Vec<(Span, LetterIndex)> {
+    let evidence = reader.evidence();
+    let verdicts = Verdicts::new(&reader.search, reader.targets, &evidence);
+    let need = |target: &Target<'_>| {
+        let known = &evidence.letters[target.index];
+        if known.last_attempt.is_some() || known.payload_error.is_some() {
+            return None;
+        }
+        let Err(NoAnswer::NeedsSurvey(span)) = verdicts.suspects(target) else { return None };
+        Some((span, target.index))
+    };
+    reader.targets.all.iter().filter_map(need).collect()
 }
 
 async fn scan_for_errors(reader: &Reader<'_>, page_time: PageTime) {
@@ -154,8 +166,7 @@ enum Earlier {
 
 fn unexplained<'a>(reader: &Reader<'a>, earlier: Earlier) -> Vec<&'a Target<'a>> {
     let evidence = reader.evidence();
-    let verdicts =
-        Verdicts { search: &reader.search, targets: reader.targets, evidence: &evidence };
+    let verdicts = Verdicts::new(&reader.search, reader.targets, &evidence);
     let is_unexplained = |target: &&Target<'_>| {
         let has_attempt = evidence.letters[target.index].last_attempt.is_some();
         (earlier == Earlier::Doubted && has_attempt)

@@ -1,29 +1,33 @@
 //! Weighs the evidence for each letter, strongest first.
 
+use std::cell::OnceCell;
+
 use dlo_model::causes::{
     Finding, LoggedError, Role, Tie,
     log::{FailedInvocation, Outcome},
 };
-use jiff::SignedDuration;
 
 use crate::{
-    by_time::{self, NoAnswer},
+    by_time::{self, Matching, NoAnswer, ONE_RECEIVE},
     evidence::{ErrorSearch, Evidence, IdSearch},
     request::Search,
     result::{LogContents, Lookup},
     targets::{Target, Targets},
 };
 
-/// The messages of one receive can be dated this far apart.
-const ONE_RECEIVE: SignedDuration = SignedDuration::from_millis(5);
-
 pub struct Verdicts<'a> {
-    pub search: &'a Search<'a>,
-    pub targets: &'a Targets<'a>,
-    pub evidence: &'a Evidence,
+    search: &'a Search<'a>,
+    targets: &'a Targets<'a>,
+    evidence: &'a Evidence,
+    /// Not needed when every letter is found by an id.
+    matching: OnceCell<Matching<'a>>,
 }
 
-impl Verdicts<'_> {
+impl<'a> Verdicts<'a> {
+    pub fn new(search: &'a Search<'a>, targets: &'a Targets<'a>, evidence: &'a Evidence) -> Self {
+        Self { search, targets, evidence, matching: OnceCell::new() }
+    }
+
     pub fn lookup(&self, target: &Target<'_>) -> Lookup {
         let known = &self.evidence.letters[target.index];
         if known.id_search == IdSearch::NotBegun {
@@ -72,8 +76,14 @@ impl Verdicts<'_> {
         }
     }
 
+    pub fn suspects(&self, target: &Target<'_>) -> Result<Vec<&'a FailedInvocation>, NoAnswer> {
+        let Self { search, targets, evidence, .. } = *self;
+        let matching = self.matching.get_or_init(|| Matching::of(search, targets, evidence));
+        by_time::suspects(target, search, targets, evidence, matching)
+    }
+
     fn by_time(&self, target: &Target<'_>) -> Result<Finding, NoAnswer> {
-        let suspects = by_time::suspects(target, self.search, self.targets, self.evidence)?;
+        let suspects = self.suspects(target)?;
         let failure = suspects.first().ok_or(NoAnswer::Inconclusive)?;
         let shows_culprit = |it: &&FailedInvocation| it.culprit.is_some();
         let role = if is_shared_by_batch(&failure.error) {

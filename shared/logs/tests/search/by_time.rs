@@ -1,67 +1,12 @@
 //! A Lambda handler that throws and logs no id.
 
-use dlo_fake::FLOOD_CAUSES;
 use dlo_logs::{LambdaConsumer, LogContents, Wanted};
+use dlo_model::ledger::SourceSettings;
 use jiff::SignedDuration;
 
-use crate::scene::{Scene, VISIBILITY_MS, lambda, source, thrown, told};
+use crate::scene::{Scene, VISIBILITY_MS, at, lambda, source, thrown, told};
 
-const LETTERS: usize = 300;
 const BY_TIME: &str = "Own by Time: KeyError: 'total'";
-
-/// Three causes at random. One start in twenty is cold, and a retry is up to 800 ms late.
-/// Returns how many letters got their own cause, and how many another.
-async fn outage(mut scene: Scene, seconds: i64, healthy_invocations: usize) -> (usize, usize) {
-    let attempts = scene.source.and_then(|source| source.max_receive_count).unwrap_or(3);
-    let (mut letters, mut causes) = (Vec::new(), Vec::new());
-    for _ in 0..LETTERS {
-        let mut received = scene.random.i64(0..seconds * 1_000);
-        let cause = FLOOD_CAUSES[scene.random.usize(..3)];
-        letters.push(scene.letter(received));
-        causes.push(cause);
-        for _ in 0..attempts {
-            let wait = if scene.random.u8(..20) == 0 { 300..2_000 } else { 5..80 };
-            let (wait, work) = (scene.random.i64(wait), scene.random.i64(2..1_500));
-            scene.invoke(received + wait, &[(work, &thrown(cause))]);
-            received += VISIBILITY_MS + scene.random.i64(0..800);
-        }
-    }
-    for _ in 0..healthy_invocations {
-        let millisecond = scene.random.i64(0..seconds * 1_000);
-        scene.succeed(millisecond);
-    }
-    let findings = scene.sweep_thrice(&letters).await;
-    let found = findings.iter().zip(causes).filter_map(|(it, cause)| Some((it.as_ref()?, cause)));
-    let (right, wrong): (Vec<_>, Vec<_>) = found.partition(|(it, cause)| it.error.text == *cause);
-    let (right, wrong, calls) = (right.len(), wrong.len(), scene.calls());
-    let known = if scene.source.is_some() { "known" } else { "unknown" };
-    println!(
-        "{LETTERS} letters in {seconds} s, {attempts} attempts, source {known}: {right} right, {wrong} wrong, {calls} calls"
-    );
-    (right, wrong)
-}
-
-#[tokio::test(start_paused = true)]
-async fn most_letters_get_their_probable_cause() {
-    for (seconds, healthy_invocations) in [(1_800, 900), (900, 3_000)] {
-        let mut scene = Scene::new();
-        scene.source = Some(source(3));
-        let (right, wrong) = outage(scene, seconds, healthy_invocations).await;
-        assert!(right * 100 >= LETTERS * 80 && wrong * 100 <= LETTERS * 2);
-    }
-}
-
-#[tokio::test(start_paused = true)]
-async fn crowded_or_unconfirmed_failures_are_left_unexplained_rather_than_guessed() {
-    for (source, seconds) in
-        [(Some(source(3)), 100), (Some(source(3)), 300), (Some(source(1)), 900), (None, 900)]
-    {
-        let mut scene = Scene::new();
-        scene.source = source;
-        let (right, wrong) = outage(scene, seconds, 300).await;
-        assert!(right > 0 && wrong * 100 <= LETTERS * 2);
-    }
-}
 
 /// A letter that was received at 0, and whose attempts both began `wait_ms` late.
 fn failed_twice(scene: &mut Scene, wait_ms: i64, lines: &[(i64, &str)]) -> Wanted {
@@ -132,6 +77,31 @@ async fn a_letter_whose_turn_never_came_is_a_bystander() {
 async fn our_own_first_receive_dates_no_attempt() {
     let mut scene = Scene::new();
     let letter = failed_twice(&mut scene, 20, &[(5, &thrown("KeyError: 'total'"))]);
-    let letters = [Wanted { archived_at: crate::scene::at(300), ..letter }];
+    let letters = [Wanted { archived_at: at(300), ..letter }];
     assert_eq!(told(&scene.search(&letters).await), ["nothing"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn another_function_in_a_shared_group_is_no_suspect() {
+    for (function, expected) in [("refund", "nothing"), ("charge", BY_TIME), ("", BY_TIME)] {
+        let mut scene = Scene::new();
+        let stream = format!("2026/03/01/{function}[$LATEST]8f2a");
+        for (request, start_ms) in [(1, 20), (2, VISIBILITY_MS + 20)] {
+            scene.put(&stream, start_ms, &format!("START RequestId: {request} Version: $LATEST"));
+            scene.put(&stream, start_ms + 5, &thrown("KeyError: 'total'"));
+            scene.put(&stream, start_ms + 6, &format!("REPORT RequestId: {request}"));
+        }
+        let letters = [scene.letter(0)];
+        assert_eq!(told(&scene.search(&letters).await), [expected]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_letter_that_was_archived_at_once_is_not_left_unfinished() {
+    let mut scene = Scene::new();
+    let visibility_timeout = SignedDuration::from_secs(1);
+    scene.source = Some(SourceSettings { visibility_timeout, ..source(1) });
+    scene.invoke(20, &[(5, &thrown("KeyError: 'total'"))]);
+    let letters = [Wanted { archived_at: at(1_500), ..scene.letter(0) }];
+    assert_eq!(told(&scene.search(&letters).await), [BY_TIME]);
 }

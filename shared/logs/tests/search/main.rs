@@ -5,6 +5,7 @@
 mod by_id;
 mod by_time;
 mod flood;
+mod outages;
 mod scene;
 mod sdk;
 mod styles;

@@ -138,6 +138,13 @@ impl Scene {
         self.cloud.world().logs.group(GROUP).put_shared(&stream, at(millisecond), &self.healthy);
     }
 
+    /// A healthy invocation that logs nothing of its own.
+    pub fn succeed_quietly(&mut self, millisecond: i64) {
+        let stream = format!("quiet-{}", self.random.u8(..40));
+        self.put(&stream, millisecond, "START RequestId: 1 Version: $LATEST");
+        self.put(&stream, millisecond, "REPORT RequestId: 1");
+    }
+
     pub async fn search(&self, letters: &[Wanted]) -> Searched {
         self.search_with(letters, &mut self.budget(CALLS)).await
     }

@@ -1,6 +1,11 @@
 //! Each recording in `tests/logs`, copied until it has many letters that overlap in time.
 
-use std::{collections::HashMap, fs, path::Path, sync::LazyLock};
+use std::{
+    collections::HashMap,
+    fs,
+    path::{Path, PathBuf},
+    sync::{Arc, LazyLock},
+};
 
 use dlo_logs::Wanted;
 use dlo_model::{
@@ -9,8 +14,9 @@ use dlo_model::{
 };
 use regex::{Captures, Regex};
 use serde::Deserialize;
+use serde_json::json;
 
-use crate::scene::{Scene, source};
+use crate::scene::{GROUP, Scene, at, source};
 
 /// The copies begin at random in these ten minutes.
 const OUTAGE_MS: i64 = 600_000;
@@ -61,8 +67,57 @@ impl Recording {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Healthy {
+    InOtherStreams,
+    InTheSameStreams,
+}
+
+/// A hundred lines of other work, as this recording's consumer would log them.
+fn healthy_lines(scene: &mut Scene, recording: &Recording) -> Arc<[String]> {
+    let first = &recording.events[0].text;
+    let request = examples::uuid(&mut scene.random);
+    let step = |step| format!("checked item {step} of the order, and reserved its stock");
+    let steps = (0..100).map(step);
+    let lines: Vec<_> = if first.starts_with("START") {
+        let steps = steps.map(|it| format!("[INFO]\t2026-03-01T08:30:00.000Z\t{request}\t{it}"));
+        let ends = ["START", "REPORT"].map(|word| format!("{word} RequestId: {request}"));
+        between(ends, steps)
+    } else if first.contains("platform.start") {
+        let line = |it| json!({"timestamp": "2026-03-01T08:30:00.000Z", "level": "INFO", "requestId": request, "message": it});
+        let end =
+            |kind| format!(r#"{{"type":"platform.{kind}","record":{{"requestId":"{request}"}}}}"#);
+        between(["start", "report"].map(end), steps.map(|it| line(it).to_string()))
+    } else if first.contains("container_name") {
+        let line = |it| {
+            format!(
+                "2026-03-01T08:30:00.000Z  INFO 1 --- [orders] [ntContainer#0-9] c.e.Stock : {it}"
+            )
+        };
+        steps.map(|it| json!({"container_name": "orders", "log": line(it)}).to_string()).collect()
+    } else {
+        steps
+            .map(|it| format!("08:30:00.000 [pool-1-thread-9] INFO com.example.Stock - {it}"))
+            .collect()
+    };
+    lines.into()
+}
+
+fn between([first, last]: [String; 2], middle: impl Iterator<Item = String>) -> Vec<String> {
+    [first].into_iter().chain(middle).chain([last]).collect()
+}
+
+/// When other work can be logged: in Lambda just after an invocation, and elsewhere after any line.
+fn openings(recording: &Recording) -> Vec<i64> {
+    let ends_invocation =
+        |it: &&Event| it.text.starts_with("REPORT") || it.text.contains("platform.report");
+    let ends: Vec<_> =
+        recording.events.iter().filter(ends_invocation).map(|it| it.at + 1).collect();
+    if ends.is_empty() { recording.events.iter().map(|it| it.at + 1).collect() } else { ends }
+}
+
 /// Adds the recording to the log with fresh ids, and 100 healthy lines for each failed attempt.
-fn add_copy(scene: &mut Scene, recording: &Recording) -> Vec<(Wanted, Expected)> {
+fn add_copy(scene: &mut Scene, recording: &Recording, healthy: Healthy) -> Vec<(Wanted, Expected)> {
     let began = recording.letters.iter().map(|it| it.first_received_at).min().expect("a letter");
     let shift = scene.random.i64(0..OUTAGE_MS) - began;
     let (mut random, mut fresh) = (scene.random.fork(), HashMap::new());
@@ -78,8 +133,19 @@ fn add_copy(scene: &mut Scene, recording: &Recording) -> Vec<(Wanted, Expected)>
     let mut letters = Vec::new();
     for letter in &recording.letters {
         for _ in 0..recording.max_receive_count {
-            let millisecond = scene.random.i64(0..OUTAGE_MS);
-            scene.succeed(millisecond);
+            if healthy == Healthy::InOtherStreams {
+                let millisecond = scene.random.i64(0..OUTAGE_MS);
+                scene.succeed(millisecond);
+            } else {
+                let opening = scene.random.choice(openings(recording)).expect("an event");
+                let stream = format!("{}{shift}", recording.events[0].stream);
+                let lines = healthy_lines(scene, recording);
+                scene.cloud.world().logs.group(GROUP).put_shared(
+                    &stream,
+                    at(opening + shift),
+                    &lines,
+                );
+            }
         }
         let body = renamed(&letter.body);
         let wanted = Wanted {
@@ -102,7 +168,13 @@ struct Score {
     wrong_by_inference: usize,
 }
 
-async fn score(mut scene: Scene, count: usize, name: &str, recording: &Recording) -> Score {
+async fn score(
+    mut scene: Scene,
+    count: usize,
+    name: &str,
+    recording: &Recording,
+    healthy: Healthy,
+) -> Score {
     scene.source = Some(source(recording.max_receive_count));
     let is_lambda = recording
         .events
@@ -111,7 +183,7 @@ async fn score(mut scene: Scene, count: usize, name: &str, recording: &Recording
     scene.consumer.take_if(|_| !is_lambda);
     let mut letters = Vec::new();
     while letters.len() < count {
-        letters.extend(add_copy(&mut scene, recording));
+        letters.extend(add_copy(&mut scene, recording, healthy));
     }
     let (letters, expected): (Vec<_>, Vec<_>) = letters.into_iter().unzip();
     let findings = scene.sweep_thrice(&letters).await;
@@ -139,29 +211,41 @@ async fn score(mut scene: Scene, count: usize, name: &str, recording: &Recording
 
 #[tokio::test(start_paused = true)]
 async fn finds_the_cause_in_every_recorded_style() {
-    check_every_style(Scene::new, 300).await;
+    check(&every_style(), Scene::new, 300, Healthy::InOtherStreams).await;
 }
 
 #[tokio::test(start_paused = true)]
 async fn finds_it_too_when_the_log_is_too_busy_to_read_whole() {
-    check_every_style(Scene::busy, 12).await;
+    check(&every_style(), Scene::busy, 12, Healthy::InOtherStreams).await;
 }
 
-async fn check_every_style(scene: fn() -> Scene, count: usize) {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/logs");
-    let mut paths: Vec<_> = fs::read_dir(folder)
-        .expect("a recording")
-        .map(|it| it.expect("a recording").path())
-        .collect();
+#[tokio::test(start_paused = true)]
+async fn finds_it_for_many_letters_among_healthy_lines_in_a_busy_log() {
+    let names = ["lambda-python-text", "lambda-node-json", "container-logback", "firelens-spring"];
+    let paths = names.map(|name| folder().join(format!("{name}.json")));
+    check(&paths, Scene::busy, 300, Healthy::InTheSameStreams).await;
+}
+
+fn folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/logs")
+}
+
+fn every_style() -> Vec<PathBuf> {
+    let files = fs::read_dir(folder()).expect("the recordings");
+    let mut paths: Vec<_> = files.map(|it| it.expect("a recording").path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "json"));
     paths.sort();
     assert!(!paths.is_empty());
+    paths
+}
+
+async fn check(paths: &[PathBuf], scene: fn() -> Scene, count: usize, healthy: Healthy) {
     let mut short = Vec::new();
     for path in paths {
         let recording: Recording =
-            serde_json::from_slice(&fs::read(&path).expect("a recording")).expect("a recording");
+            serde_json::from_slice(&fs::read(path).expect("a recording")).expect("a recording");
         let name = path.file_stem().expect("a recording").to_string_lossy().into_owned();
-        let score = score(scene(), count, &name, &recording).await;
+        let score = score(scene(), count, &name, &recording, healthy).await;
         let is_by_time = recording.letters.iter().any(|letter| letter.expect.tie == "time");
         let percent = if is_by_time { 80 } else { 95 };
         let is_enough = score.right * 100 >= score.findable * percent;
