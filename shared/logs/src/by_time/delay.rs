@@ -15,6 +15,8 @@ const STEPS: u32 = 300;
 const MIN_SHARE: f64 = 0.7;
 /// A step is worth including if it adds this share of the moments.
 const MIN_STEP_SHARE: f64 = 0.005;
+/// The share of the moments that may have another's failure in place of their own.
+const MAX_HIDDEN_EXCEPTIONS: f64 = 0.025;
 
 /// The delays from one length to another. Either can be negative.
 #[derive(Clone, Copy)]
@@ -38,7 +40,7 @@ pub enum Habit {
     TooFewToTell,
     /// Failures follow the moments at no particular delay.
     Scattered,
-    /// The moments are so evenly spaced that their neighbours' failures fit as well as their own.
+    /// The moments are so evenly spaced, or so often late, that their neighbours' failures fit too.
     Ambiguous,
     Usual {
         delays: Delays,
@@ -66,9 +68,9 @@ pub fn learn(samples: &[(Timestamp, Vec<Timestamp>)], considered: Delays) -> Hab
     let width = best.end - best.start;
     let others = (0..=STEPS - width).map(|from| from..from + width);
     let others: Vec<_> = others.filter(|it| it.end <= best.start || it.start >= best.end).collect();
-    let missed = counts.moments_without(&best);
+    let missed = counts.moments_with(0, &best);
     let is_as_likely = |other: &Range<u32>| {
-        let theirs = counts.moments_without(other);
+        let theirs = counts.moments_with(0, other);
         // An outage's first letter has no failure before its own, while retries follow its last.
         let fits_as_well =
             if other.start < best.start { theirs <= missed } else { theirs < missed };
@@ -78,11 +80,13 @@ pub fn learn(samples: &[(Timestamp, Vec<Timestamp>)], considered: Delays) -> Hab
         return Habit::Ambiguous;
     }
     // An exception shows only when no other failure happens to take its place.
-    let would_show = (-counts.by_chance * f64::from(width) / counts.moments).exp();
-    Habit::Usual {
-        delays: Delays { from: delay(best.start), to: delay(best.end) },
-        exceptions: f64::from(missed) / counts.moments / would_show,
+    let would_show =
+        f64::from(counts.moments_with(1, &best)) / (counts.moments - f64::from(missed));
+    let exceptions = f64::from(missed) / counts.moments / would_show.max(f64::EPSILON);
+    if exceptions * (1.0 - would_show) > MAX_HIDDEN_EXCEPTIONS {
+        return Habit::Ambiguous;
     }
+    Habit::Usual { delays: Delays { from: delay(best.start), to: delay(best.end) }, exceptions }
 }
 
 /// How many failures began in each step.
@@ -142,8 +146,8 @@ impl Counts {
         self.beyond_chance(steps) >= noise.max(self.moments * MIN_SHARE)
     }
 
-    fn moments_without(&self, steps: &Range<u32>) -> u32 {
-        let lacks = |own: &Vec<u32>| !own.iter().any(|step| steps.contains(step));
-        self.steps.iter().map(|own| u32::from(lacks(own))).sum()
+    fn moments_with(&self, failures: usize, steps: &Range<u32>) -> u32 {
+        let count = |own: &Vec<u32>| own.iter().filter(|step| steps.contains(step)).count();
+        self.steps.iter().map(|own| u32::from(count(own) == failures)).sum()
     }
 }

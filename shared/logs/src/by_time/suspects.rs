@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// The highest chance that a letter began late, and that another's failure took its usual place.
-const MAX_RISK: f64 = 0.03;
+const MAX_RISK: f64 = 0.025;
 /// How many spans one letter can ask for, one after another.
 pub const MAX_ROUNDS: usize = 1 + FIRST_STARTS.len() + RETRY_STARTS.len();
 

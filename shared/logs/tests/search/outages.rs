@@ -24,17 +24,22 @@ enum Trait {
     BatchesOfFive,
     UnknownSource,
     UnknownConsumer,
-    /// The letters' invocations succeed, and as many others fail.
-    PartialFailures,
+    /// This percentage of the letters fail in invocations that succeed, and as many others fail.
+    PartialFailures(u8),
+    /// A delay is doubled for one start in four, again for one in sixteen, and so on.
+    LongTail,
+    /// Only so many of the letters are asked about.
+    Asked(usize),
 }
 use Trait::{
-    Attempts, BatchesOfFive, Cold, Delay, Drift, EvenlySpaced, PartialFailures, UnknownConsumer,
-    UnknownSource,
+    Asked, Attempts, BatchesOfFive, Cold, Delay, Drift, EvenlySpaced, LongTail, PartialFailures,
+    UnknownConsumer, UnknownSource,
 };
 
 /// Returns each letter with its cause.
 fn write_outage(scene: &mut Scene, seconds: i64, traits: &[Trait]) -> Vec<(Wanted, &'static str)> {
     let (mut cold, mut delay, mut drift, mut attempts, mut batch) = (1, 5..=40, 800, 3, 1);
+    let (mut partial, mut asked) = (0, LETTERS);
     for it in traits {
         match *it {
             Cold(percent) => cold = percent,
@@ -42,7 +47,9 @@ fn write_outage(scene: &mut Scene, seconds: i64, traits: &[Trait]) -> Vec<(Wante
             Drift(most) => drift = most,
             Attempts(count) => attempts = count,
             BatchesOfFive => batch = 5,
-            EvenlySpaced | UnknownSource | UnknownConsumer | PartialFailures => {}
+            PartialFailures(percent) => partial = percent,
+            Asked(count) => asked = count,
+            EvenlySpaced | UnknownSource | UnknownConsumer | LongTail => {}
         }
     }
     scene.source = Some(source(attempts));
@@ -52,15 +59,19 @@ fn write_outage(scene: &mut Scene, seconds: i64, traits: &[Trait]) -> Vec<(Wante
         let (even, random) =
             (number * seconds * 1_000 / batches, scene.random.i64(0..seconds * 1_000));
         let mut received = if traits.contains(&EvenlySpaced) { even } else { random };
-        let cause = FLOOD_CAUSES[scene.random.usize(..3)];
+        let is_partial = partial > 0 && scene.random.u8(..100) < partial;
+        let cause = if is_partial { "not logged" } else { FLOOD_CAUSES[scene.random.usize(..3)] };
         letters.extend((0..batch).map(|_| (scene.letter(received), cause)));
         for _ in 0..attempts {
             let mut start = received + scene.random.i64(delay.clone());
+            while traits.contains(&LongTail) && scene.random.u8(..4) == 0 {
+                start += start - received;
+            }
             if scene.random.u8(..100) < cold {
                 start += scene.random.i64(COLD_START_MS);
             }
             let work = scene.random.i64(2..1_500);
-            if traits.contains(&PartialFailures) {
+            if is_partial {
                 scene.invoke(start, &[]);
                 let other = start + scene.random.i64(-5_000..5_000);
                 scene.invoke(other, &[(work, &thrown("OSError: unrelated"))]);
@@ -75,6 +86,7 @@ fn write_outage(scene: &mut Scene, seconds: i64, traits: &[Trait]) -> Vec<(Wante
         let millisecond = scene.random.i64(0..seconds * 1_000);
         scene.succeed_quietly(millisecond);
     }
+    letters.truncate(asked);
     letters
 }
 
@@ -85,7 +97,7 @@ async fn check(outages: &[(i64, &[Trait], usize)]) {
         let mut scene = Scene::new();
         let (letters, causes): (Vec<_>, Vec<_>) =
             write_outage(&mut scene, seconds, traits).into_iter().unzip();
-        let reports_item_failures = traits.contains(&PartialFailures);
+        let reports_item_failures = traits.iter().any(|it| matches!(it, PartialFailures(_)));
         let consumer = LambdaConsumer { reports_item_failures, ..lambda() };
         scene.consumer = Some(consumer).filter(|_| !traits.contains(&UnknownConsumer));
         scene.source.take_if(|_| traits.contains(&UnknownSource));
@@ -97,8 +109,9 @@ async fn check(outages: &[(i64, &[Trait], usize)]) {
             found.partition(|(it, cause)| it.error.text == *cause);
         let (right, wrong, calls) = (right.len(), wrong.len(), scene.calls());
         println!("{seconds:4} s {traits:?}: {right} right, {wrong} wrong, {calls} calls");
-        let most_wrong = if reports_item_failures { 0 } else { LETTERS * 2 / 100 };
-        if right * 100 < LETTERS * percent || wrong > most_wrong {
+        let most_wrong =
+            if traits.contains(&PartialFailures(100)) { 0 } else { letters.len() * 2 / 100 };
+        if right * 100 < letters.len() * percent || wrong > most_wrong {
             short.push((seconds, traits));
         }
     }
@@ -109,6 +122,7 @@ async fn check(outages: &[(i64, &[Trait], usize)]) {
 async fn most_letters_get_their_probable_cause() {
     check(&[
         (300, &[], 80),
+        (300, &[LongTail], 80),
         (100, &[], 80),
         (100, &[Drift(20)], 80),
         (100, &[Attempts(1)], 80),
@@ -141,14 +155,17 @@ async fn looser_delays_tell_as_much_while_failures_are_fewer() {
 #[tokio::test(start_paused = true)]
 async fn what_time_cannot_tell_is_left_unexplained_rather_than_guessed() {
     check(&[
-        (30, &[], 0),
+        (30, &[], 65),
         (100, &[Delay(5, 80), Cold(5)], 0),
         (100, &[Cold(30)], 0),
         (100, &[Delay(5, 900)], 0),
         (60, &[EvenlySpaced, Delay(420, 420), Drift(0), Cold(0)], 0),
         (60, &[EvenlySpaced, Cold(5), Drift(0)], 0),
-        (100, &[PartialFailures], 0),
-        (100, &[PartialFailures, UnknownConsumer, Delay(305, 340), Attempts(1)], 0),
+        (100, &[PartialFailures(100)], 0),
+        (100, &[PartialFailures(10), UnknownConsumer], 0),
+        (100, &[LongTail], 0),
+        (100, &[Asked(50)], 0),
+        (100, &[PartialFailures(100), UnknownConsumer, Delay(305, 340), Attempts(1)], 0),
     ])
     .await;
 }
