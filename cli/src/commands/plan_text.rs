@@ -62,9 +62,14 @@ pub fn describe(plan: &Plan, request: &Request) -> String {
 
 fn causes(plan: &Plan) -> Option<String> {
     let [seen, inferred] = [plan.cause_seen, plan.cause_inferred].map(human::number);
-    (plan.cause_seen + plan.cause_inferred > 0).then(|| {
-        format!("  The consumer's log shows the cause of {seen}. For {inferred} it is inferred.")
-    })
+    match (plan.cause_seen, plan.cause_inferred) {
+        (0, 0) => None,
+        (_, 0) => Some(format!("  The consumer's log shows the cause of {seen}.")),
+        (0, _) => Some(format!("  The cause of {inferred} is inferred, not seen in the log.")),
+        _ => Some(format!(
+            "  The consumer's log shows the cause of {seen}. For {inferred} it is inferred."
+        )),
+    }
 }
 
 fn left_out(plan: &Plan) -> Vec<String> {

@@ -182,26 +182,26 @@ async fn incidents_that_turn_out_to_be_one_merge_and_stay_so_through_a_rebuild()
     assert_eq!(tickets(&stack).len(), opened);
 }
 
-fn flood(stack: &Stack, flood: Flood) {
+fn flood(stack: &Stack, flood: &Flood) {
     let mut world = stack.cloud.world();
     world.logs.faults.latency_ms = 1_000;
     let source_arn = world.queue(&stack.source).unwrap().arn.to_string();
     let (queue, log_group) = (stack.dlq.to_string(), LOG_GROUP.to_owned());
-    world.flood(&Flood { queue, source_arn, log_group, ..flood }).unwrap();
+    world.flood(&Flood { queue, source_arn, log_group, ..flood.clone() }).unwrap();
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_flood_has_all_three_causes_named_after_one_sweep() {
     let stack = stack();
     stack.mode.set(Mode::Drain);
-    flood(&stack, Flood { letters: 100_000, ..Flood::default() });
+    flood(&stack, &Flood { letters: 100_000, ..Flood::default() });
     let first_call = async {
         while stack.cloud.world().logs.patterns.is_empty() {
             sleep(Duration::from_millis(100)).await;
         }
         stack.with_dlq(|queue| queue.letters().count())
     };
-    let (_, in_queue_at_first_call) = tokio::join!(sweep_and_tell(&stack), first_call);
+    let ((), in_queue_at_first_call) = tokio::join!(sweep_and_tell(&stack), first_call);
     assert_eq!(in_queue_at_first_call, 0, "every commit and delete comes before the search");
 
     let calls: u64 = stack.cloud.world().logs.calls.values().sum();
@@ -227,7 +227,7 @@ async fn a_flood_has_all_three_causes_named_after_one_sweep() {
 #[tokio::test(start_paused = true)]
 async fn a_field_that_tells_a_floods_causes_apart_files_the_rest_by_inference() {
     let stack = stack();
-    flood(&stack, Flood { letters: 6_000, cause_follows_tenant: true, ..Flood::default() });
+    flood(&stack, &Flood { letters: 6_000, cause_follows_tenant: true, ..Flood::default() });
     sweep_and_tell(&stack).await;
     let ledger = ledger(&stack).await;
     let causes = ledger.counts.incidents.values().filter(|it| it.letters > 0);

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, fmt::Write};
 
 use dlo_model::causes::{
     LoggedError, Role,
-    log::{ERROR_TERMS, FAILED_INVOCATION_TERMS, LogEvent, Outcome, Reading, read_stream},
+    log::{ERROR_TERMS, LogEvent, Outcome, Reading, read_stream},
 };
 
 use crate::recording::{Letter, Recording};
@@ -109,24 +109,22 @@ fn the_filter_terms_match_every_failure() {
     for recording in Recording::all() {
         let events = recording.events();
         let reading = read_stream(&events, &recording.wanted());
-        let matches = |terms: &[&str], at| {
+        let matches = |at| {
             let mut then = events.iter().filter(|event| event.at == at);
-            then.any(|event| terms.iter().any(|term| event.text.contains(term)))
+            then.any(|event| ERROR_TERMS.iter().any(|term| event.text.contains(term)))
         };
         for invocation in &reading.failed_invocations {
-            assert!(matches(FAILED_INVOCATION_TERMS, invocation.failed_at), "{}", recording.name);
+            assert!(matches(invocation.failed_at), "{}", recording.name);
         }
         for error in &reading.errors {
-            assert!(matches(ERROR_TERMS, error.at), "{}", recording.name);
+            assert!(matches(error.at), "{}", recording.name);
         }
     }
 }
 
 #[test]
 fn the_filter_terms_fit_in_a_filter() {
-    for terms in [ERROR_TERMS, FAILED_INVOCATION_TERMS] {
-        let all = terms.concat();
-        assert!(all.len() < 600);
-        assert!(all.chars().all(|letter| letter.is_ascii_alphanumeric() || " .:".contains(letter)));
-    }
+    let all = ERROR_TERMS.concat();
+    assert!(all.len() < 600);
+    assert!(all.chars().all(|letter| letter.is_ascii_alphanumeric() || " .:".contains(letter)));
 }

@@ -30,4 +30,4 @@ pub use entry::MAX_EVENT_BYTES;
 pub use joining::MAX_TRACE_BYTES;
 pub use reading::{Attempt, ErrorEvent, FailedInvocation, LogEvent, Outcome, Reading};
 pub use stream::read_stream;
-pub use terms::{ERROR_TERMS, FAILED_INVOCATION_TERMS};
+pub use terms::ERROR_TERMS;

@@ -19,17 +19,3 @@ pub const ERROR_TERMS: &[&str] = &[
     "timeout",
     "java.lang.",
 ];
-
-/// One of these is in some event of every failed invocation. Some runtimes report a throw just
-/// as they report a logged error, so a match does not prove that the invocation failed.
-pub const FAILED_INVOCATION_TERMS: &[&str] = &[
-    "ERROR",
-    "errorType",
-    "Exception",
-    "java.lang.",
-    "Error Type:",
-    "Runtime.",
-    "Runtime exited",
-    "Task timed out",
-    "timeout",
-];
