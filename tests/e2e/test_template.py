@@ -174,8 +174,11 @@ def test_only_the_archiver_reads_logs_or_asks_lambda_and_only_when_given_log_gro
         condition = statement.get("Fn::If", [None])[0]
         reads = re.findall(r'"(lambda:\w+|logs:(?!Create|Put)\w+)"', json.dumps(statement))
         granted |= {(action, condition) for action in reads}
-    logs = ["logs:FilterLogEvents", "logs:GetLogEvents"]
-    needed = [*logs, "lambda:ListEventSourceMappings", "lambda:GetFunctionConfiguration"]
+    needed = [
+        "logs:FilterLogEvents",
+        "lambda:ListEventSourceMappings",
+        "lambda:GetFunctionConfiguration",
+    ]
     assert granted == {(it, "HasLogGroups") for it in needed if function == "Archive"}
     assert TEMPLATE["Parameters"]["LogGroups"]["Default"] == ""
 
