@@ -15,9 +15,9 @@ pub fn check_told(stack: &Stack, belief: &Belief, findings: &mut Findings) {
     for (id, incident) in &ledger.counts.incidents {
         let tickets =
             published.issues.iter().filter(stands).filter(|it| it.incident == *id).count();
-        // Its letters can all move to other incidents before anyone is told of it.
-        if tickets == 0 && incident.letters == 0 && (incident.is_catch_all() || incident.moved > 0)
-        {
+        // Its letters can all move to other incidents before anyone is told of it. `counts` checks
+        // that it really has none.
+        if tickets == 0 && incident.letters == 0 {
             continue;
         }
         findings.ensure(tickets == 1, || {
