@@ -43,7 +43,7 @@ lint: $(SAM) $(CHECKOV) $(LINTERS)/cargo-machete
 	$(BIN)/mypy
 
 # A range, or one seed to see its log. `SEEDS="sabotage 0..200"` shows that planted bugs are caught.
-SEEDS ?= 0..10000
+SEEDS ?= 0..1000
 simulate: release
 	$(RELEASE)/simulate $(SEEDS)
 

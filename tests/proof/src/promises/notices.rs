@@ -1,6 +1,8 @@
 //! Each incident has one ticket and is told in chat, and no payload leaves the account.
 
-use dlo_model::ledger::{CloseReason, Counts, LedgerDocument, keys, plan::ticket::TicketStatus};
+use dlo_model::ledger::{
+    CloseReason, Counts, IncidentBasis, LedgerDocument, keys, plan::ticket::TicketStatus,
+};
 
 use super::{belief::Belief, findings::Findings};
 use crate::{
@@ -20,17 +22,24 @@ pub fn check_told(stack: &Stack, belief: &Belief, findings: &mut Findings) {
         if tickets == 0 && incident.letters == 0 {
             continue;
         }
+        let was_listed = ledger.tickets.incidents.get(id).is_some_and(|state| state.was_listed);
+        if tickets == 0 && was_listed && incident.open() == 0 {
+            findings.count("incidents that were cleared while a storm's list had them", 1);
+            continue;
+        }
         findings.ensure(tickets == 1, || {
             format!(
                 "tickets: {id} has {tickets}, for {} letters by {:?}",
                 incident.letters, incident.basis
             )
         });
-        let kind = ledger.details.descriptions[id].kind.as_deref();
-        findings.ensure(
-            incident.letters == 0 || has_heard(kind.unwrap_or("without diagnosis")),
-            || format!("silent: chat never heard of {id}"),
-        );
+        let name = match incident.basis {
+            IncidentBasis::NotLookedUp => "not looked up",
+            _ => ledger.details.descriptions[id].kind.as_deref().unwrap_or("without diagnosis"),
+        };
+        findings.ensure(incident.letters == 0 || has_heard(name), || {
+            format!("silent: chat never heard of {id}")
+        });
     }
     findings.ensure(ledger.counts.not_archived() == 0 || has_heard("could not be reached"), || {
         "silent: chat never heard that letters are not archived".to_owned()

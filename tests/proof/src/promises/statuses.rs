@@ -3,7 +3,7 @@
 use dlo_fake::Departure;
 use dlo_model::{
     Moment,
-    ledger::{CauseSource, DRAINED_OPEN_FOR, IndexEntry, Status},
+    ledger::{CauseSource, DRAINED_OPEN_FOR, IncidentBasis, IndexEntry, Status},
 };
 
 use super::{
@@ -134,11 +134,11 @@ fn check_incident(entry: &IndexEntry, dead: &DeadLetter, belief: &Belief, findin
         Some(logged) => logged.class == Some(error_type_of(&kind)),
         None => description.kind.as_ref() == Some(&kind),
     });
-    let is_right = ledger
-        .counts
-        .incidents
-        .get(&id)
-        .is_some_and(|incident| incident.is_catch_all() || is_described);
+    let is_right = ledger.counts.incidents.get(&id).is_some_and(|incident| match incident.basis {
+        // It has letters of every kind, and must claim no cause for any.
+        IncidentBasis::NotLookedUp => entry.cause == CauseSource::Pending,
+        _ => incident.is_catch_all() || is_described,
+    });
     findings.count(
         "letters whose cause was seen in the log",
         usize::from(entry.cause == CauseSource::Seen),
