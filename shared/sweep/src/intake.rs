@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use dlo_model::{Depth, LetterKey, Mode, QueueFacts};
-use dlo_queue::{Queue, Received};
+use dlo_queue::{BATCH_MAX_ENTRIES, Queue, Received};
 use dlo_runtime::{Deadline, aws::AwsError};
 use dlo_store::StoreError;
 use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
@@ -39,6 +39,8 @@ pub struct Round {
     pub fresh: Vec<LetterKey>,
     /// It ended because there is enough to store, not because the queue ran dry.
     pub is_full: bool,
+    /// Its last reply had all the letters that one can, so more are likely to be waiting.
+    pub was_flowing: bool,
     pub error: Option<AwsError>,
 }
 
@@ -93,6 +95,7 @@ impl Intake {
                 Vec::new()
             });
             self.concurrency.observe(&letters);
+            round.was_flowing = letters.len() == BATCH_MAX_ENTRIES;
             for Received { letter, receipt } in letters {
                 let key = LetterKey::of(&letter.message_id);
                 if self.held.insert(key, receipt, asked_at) {

@@ -136,7 +136,9 @@ impl Pass<'_> {
             // An empty short poll proves nothing, and after any letter its group may have more.
             let is_mid_turn = self.state.takes_turns() && (has_fresh || wait == SHORT_POLL);
             wait = if self.state.takes_turns() && has_fresh { SHORT_POLL } else { LONG_POLL };
-            if is_mid_turn && self.state.seen_in_window.is_none() {
+            // SQS's count can be from before a burst, so it is not believed while letters still flow.
+            let is_flowing = round.was_flowing && has_fresh && !self.state.takes_turns();
+            if is_flowing || (is_mid_turn && self.state.seen_in_window.is_none()) {
                 self.state.idle_rounds = 0;
             } else if let Some(ending) = self.judge(round).await? {
                 return Ok(ending);

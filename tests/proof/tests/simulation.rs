@@ -60,3 +60,17 @@ async fn of_200_000_kept_letters_everyone_hears_how_many_are_not_archived() {
         assert!(text.contains("80,000 letters in this queue could not be reached"), "{text}");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_count_from_before_a_burst_does_not_end_a_sweep_that_is_still_receiving() {
+    let stack = Stack::new(&Setup::default());
+    stack.cloud.world().faults.count_lag_ms = 60_000;
+    stack.cloud.world().faults.latency_ms = 1_000;
+    stack.add_letter("x".to_owned());
+    stack.cloud.world().attributes(stack.dlq.as_str()).unwrap();
+    for _ in 1..8_000 {
+        stack.add_letter("x".to_owned());
+    }
+    let report = stack.sweep(Event::Everything).await.unwrap();
+    assert_eq!((report.new, report.complete), (8_000, true));
+}
