@@ -7,8 +7,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::{
     arguments::Global,
     commands::{
-        discard, doctor, drill, incidents, letters, migrate, mute, peek, rebuild, redrive, show,
-        sweep,
+        discard, doctor, drill, incidents, jobs, letters, migrate, mute, peek, rebuild, redrive,
+        show, sweep,
     },
     exit::Exit,
     failure, output,
@@ -54,6 +54,7 @@ enum Command {
     Letters(letters::Letters),
     Redrive(redrive::Redrive),
     Discard(discard::Discard),
+    Jobs(jobs::Jobs),
     Mute(mute::Mute),
     Unmute(mute::Unmute),
     Doctor(doctor::Doctor),
@@ -78,6 +79,7 @@ impl Command {
             Self::Letters(it) => Box::pin(it.run(global)).await,
             Self::Redrive(it) => Box::pin(it.run(global)).await,
             Self::Discard(it) => Box::pin(it.run(global)).await,
+            Self::Jobs(it) => Box::pin(it.run(global)).await,
             Self::Mute(it) => Box::pin(it.run(global)).await,
             Self::Unmute(it) => Box::pin(it.run(global)).await,
             Self::Doctor(it) => Box::pin(it.run(global)).await,

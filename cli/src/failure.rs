@@ -32,8 +32,9 @@ fn exit_of(error: &anyhow::Error) -> Exit {
         return *exit;
     }
     match (error.downcast_ref(), redrive_error(error)) {
-        (Some(OperationError::NoQueueToDrill), _)
+        (Some(OperationError::NoQueueToDrill | OperationError::AmbiguousJob(_)), _)
         | (_, Some(RedriveError::Lookup(LookupError::AmbiguousIncident { .. }))) => Exit::Usage,
+        (_, Some(RedriveError::JobIsRunning { .. })) => Exit::Partial,
         (_, Some(RedriveError::Interrupted)) => Exit::Interrupted,
         _ => Exit::Failed,
     }

@@ -42,12 +42,37 @@ fn show(update: Update, bar: &mut ProgressBar, progress: &Progress) {
         }
         Update::Handled(letters) => bar.set_position(letters),
         Update::Paused => bar.finish_and_clear(),
-        Update::CanarySent { wait } => {
-            let wait = output::duration(wait);
-            say(&format!("The canary is sent. Watching for {wait} in case it comes back."));
+        Update::CheckingRunner(job) => {
+            say(&format!("Job {job} has these letters. Checking whether it is still running."))
         }
-        Update::CanaryPassed => {
-            say("The canary did not come back.");
+        Update::JobBegan(job) => {
+            say(&format!("This is job {job}. If this terminal closes, it pauses."))
+        }
+        Update::Watching { job, wave, letters, at_most, ends_early } => {
+            let early =
+                if ends_early { ", or a minute if the destination is empty by then" } else { "" };
+            say(&format!(
+                "Wave {wave}, of {}, is sent. Watching for returns for {}{early}. To go on now: dlo jobs go-on {job}",
+                human::count(letters, "letter"),
+                output::duration(at_most)
+            ));
+        }
+        Update::StillWatching { left, backlog } => {
+            let backlog = backlog.map(|depth| {
+                let [waiting, in_flight] =
+                    [depth.visible + depth.delayed, depth.in_flight].map(human::number);
+                format!(" The destination has {waiting} waiting and {in_flight} in flight.")
+            });
+            say(&format!(
+                "Still watching, for {} at most.{}",
+                output::duration(left),
+                backlog.unwrap_or_default()
+            ));
+        }
+        Update::WavePassed { wave, returned } => {
+            let returned =
+                if returned == 0 { "Nothing".into() } else { human::count(returned, "letter") };
+            say(&format!("Wave {wave} passed. {returned} came back."));
             bar.reset_eta();
         }
     }

@@ -4,6 +4,7 @@ pub mod discard;
 pub mod doctor;
 pub mod drill;
 pub mod incidents;
+pub mod jobs;
 pub mod letters;
 pub mod migrate;
 pub mod mute;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dlo_model::{Safe, human};
+use dlo_model::{Safe, human, ledger::Pace};
 use dlo_redrive::{CanaryResult, Operation, Outcome, Plan, RedriveOptions, Request, StopReason};
 use serde_json::{Value, json};
 
@@ -11,9 +11,11 @@ use crate::output;
 pub const IDEMPOTENT: &str = "The consumer must be idempotent: a letter may have been processed in part, and can arrive twice.";
 
 pub fn json(plan: &Plan, request: &Request) -> Value {
-    let canary_wait = request.redrive().and_then(|options| plan.canary_wait(options));
+    let canary_wait = request.redrive().and_then(|options| plan.wave_wait(options));
     json!({
         "letters": plan.letters(),
+        "continues_job": plan.continues,
+        "replaces_jobs": plan.replaces,
         "in_queue": plan.in_queue,
         "cause_seen": plan.cause_seen,
         "cause_inferred": plan.cause_inferred,
@@ -50,6 +52,7 @@ pub fn describe(plan: &Plan, request: &Request) -> String {
         lines.extend(causes(plan));
         lines.extend(left_out(plan));
     }
+    lines.extend(other_jobs(plan));
     if plan.expired_tasks > 0 {
         lines.push(format!(
             "Warning: {} expired. A Celery worker drops such a task without running it; remove its `expires` header, and send it with --file.",
@@ -58,6 +61,20 @@ pub fn describe(plan: &Plan, request: &Request) -> String {
     }
     lines.extend(plan.losses.iter().map(|loss| format!("Warning: {loss}.")));
     lines.join("\n")
+}
+
+fn other_jobs(plan: &Plan) -> impl Iterator<Item = String> {
+    let continues = plan.continues.map(|job| {
+        format!("This continues job {job}. Letters that came after its plan are not part of it.")
+    });
+    let replaces = plan.replaces.iter().map(|job| {
+        format!("This cancels job {job}, which is paused and has some of these letters.")
+    });
+    let leaves = plan
+        .leaves_to
+        .iter()
+        .map(|job| format!("Job {job} is running; follow it with `dlo jobs follow {job}`."));
+    continues.into_iter().chain(replaces).chain(leaves)
 }
 
 fn causes(plan: &Plan) -> Option<String> {
@@ -80,6 +97,7 @@ fn left_out(plan: &Plan) -> Vec<String> {
     };
     let notes = [
         (plan.out_of_reach, out_of_reach),
+        (plan.skipped.in_another_job, "left out: another job has them"),
         (plan.skipped.already_handled, "left out: already redriven or discarded"),
         (
             plan.skipped.no_longer_open,
@@ -99,16 +117,17 @@ fn left_out(plan: &Plan) -> Vec<String> {
 }
 
 fn how_it_is_sent(plan: &Plan, options: &RedriveOptions) -> Vec<String> {
-    let canary = match plan.canary_wait(options) {
-        None => "  There is no canary.".to_owned(),
+    let canary = match plan.wave_wait(options) {
+        None => "  There are no waves.".to_owned(),
         Some(_) if !plan.can_see_returns() => "  Only one test letter will be sent, because the \
             destination does not dead-letter into this queue. Add --no-canary to send them all."
             .to_owned(),
-        Some(wait) => {
-            format!("  A canary goes first, and is watched for {}.", output::duration(wait))
-        }
+        Some(wait) => format!(
+            "  They go in waves of 1, 10, 100 and so on. Each is watched for {} at most.",
+            output::duration(wait)
+        ),
     };
-    let RedriveOptions { per_second, max_returns, .. } = options;
+    let Pace { per_second, max_returns, .. } = &options.pace;
     let time = sending_time(plan.letters(), *per_second);
     let mut lines = vec![
         canary,
@@ -141,6 +160,7 @@ pub fn summary(outcome: &Outcome, request: &Request) -> String {
     }
     let notes = [
         (outcome.already_handled, "left out: someone else handled them after the plan was made"),
+        (outcome.in_another_job, "left out: another job has them"),
         (outcome.unreadable, "left out: the archive has lost them"),
         (
             outcome.not_reached,
@@ -157,8 +177,18 @@ pub fn summary(outcome: &Outcome, request: &Request) -> String {
 fn ending(outcome: &Outcome) -> Option<String> {
     Some(match (outcome.stopped, outcome.canary) {
         (Some(StopReason::Interrupted), _) => {
-            "Interrupted. Run the same command to carry on.".to_owned()
+            "Interrupted, and the job is paused. Run the same command to carry on.".to_owned()
         }
+        (Some(StopReason::Cancelled), _) => "The job was cancelled.".to_owned(),
+        (Some(StopReason::ErrorsLogged), _) => {
+            "Stopped, because the consumer logged errors for these letters. They may yet come back."
+                .to_owned()
+        }
+        (Some(StopReason::Inconclusive), _) => format!(
+            "Wave {} is inconclusive: {}. Check the consumer, then run this with --no-canary.",
+            outcome.waves_passed + 1,
+            outcome.doubt.unwrap_or_default()
+        ),
         (_, Some(CanaryResult::Failed)) => {
             "The canary came back, so the failure is not fixed. Nothing else was sent.".to_owned()
         }

@@ -6,9 +6,13 @@ use std::{
 
 use anyhow::Context as _;
 use clap::{Args, ValueEnum};
-use dlo_model::{QueueArn, QueueRef};
+use dlo_model::{
+    QueueArn, QueueRef,
+    ledger::{Pace, Waves},
+};
 use dlo_operations::open_queue;
-use dlo_redrive::{Canary, Destination, LetterSource, Operation, RedriveOptions, Request, edited};
+use dlo_redrive::{LetterSource, Operation, RedriveOptions, Request, edited};
+use dlo_sweep::Patience;
 
 use super::{
     managed,
@@ -20,6 +24,7 @@ use crate::{
     exit::Exit,
     exit::usage,
     filter::FilterArgs,
+    log_group::LogGroupArg,
     output, when,
 };
 
@@ -31,7 +36,7 @@ enum From {
     Archive,
 }
 
-/// Send letters back to be processed: one first, then the rest, slowly
+/// Send letters back to be processed: in waves of 1, 10, 100 and so on, while they work
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -57,10 +62,10 @@ pub struct Redrive {
     /// Letters a second
     #[arg(long, default_value = "50", value_parser = rate)]
     rate: f64,
-    /// Watch the canary for this long [default: visibility timeout × maxReceiveCount]
+    /// Watch each wave for this long at most [default: visibility timeout × maxReceiveCount]
     #[arg(long, value_name = "TIME", value_parser = when::duration)]
     canary_wait: Option<Duration>,
-    /// Send no canary
+    /// Send them all, with no waves
     #[arg(long, conflicts_with = "canary_wait")]
     no_canary: bool,
     /// Stop when more than this many come back
@@ -74,6 +79,8 @@ pub struct Redrive {
     cancel: bool,
     #[command(flatten)]
     consent: Consent,
+    #[command(flatten)]
+    log_group: LogGroupArg,
     #[command(flatten)]
     filter: FilterArgs,
 }
@@ -92,22 +99,24 @@ impl Redrive {
         }
         output::require_consent(self.consent.yes || self.consent.dry_run || self.cancel)?;
         let context = Context::new(global, Some(&self.queue)).await?;
-        let operator = context.operator().await?;
+        let operator = context
+            .operator()
+            .await?
+            .with_logs(self.log_group.access(&context, Patience::LooksAgain));
         if self.cancel {
             // It changes no ledger, so nothing about one may stand in its way.
             let (_, facts) = open_queue(&context.queues, &self.queue).await?;
             return managed::cancel(&context, &operator.managed_move(facts.arn, None)).await;
         }
         let queue = operator.queue(&self.queue).await?;
-        let mut to = None;
+        let mut to_queue = None;
         if let Some(given) = &self.to {
-            let (queue, facts) = open_queue(&context.queues, given).await?;
-            to = Some(Destination { queue, facts });
+            to_queue = Some(open_queue(&context.queues, given).await?.1.arn);
         }
         if self.managed {
             let per_second = managed::whole_rate(self.rate)
                 .ok_or_else(|| usage("with --managed, --rate is a whole number from 1 to 500"))?;
-            let task = operator.managed_move(queue, to.map(|to| to.facts.arn));
+            let task = operator.managed_move(queue, to_queue);
             return managed::run(&context, &task, per_second, self.consent).await;
         }
 
@@ -117,13 +126,19 @@ impl Redrive {
             (None, From::Archive) => LetterSource::Archive,
             (None, From::Open) => LetterSource::Open,
         };
-        let canary = if self.no_canary {
-            Canary::Skip
+        let waves = if self.no_canary {
+            Waves::None
         } else {
-            self.canary_wait.map_or(Canary::WaitInFull, Canary::Wait)
+            self.canary_wait.map_or(Waves::WaitInFull, Waves::WaitAtMost)
         };
-        let options =
-            RedriveOptions { to, per_second: self.rate, canary, max_returns: self.max_returns };
+        let mut to = None;
+        if let Some(queue) = to_queue {
+            to = Some(operator.directory().open(queue.as_str()).await?);
+        }
+        let options = RedriveOptions {
+            to,
+            pace: Pace { per_second: self.rate, waves, max_returns: self.max_returns },
+        };
         let request = Request {
             operation: Operation::Redrive(Box::new(options)),
             source,

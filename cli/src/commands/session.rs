@@ -37,7 +37,7 @@ pub async fn run(
         // The queue is not held while a person thinks.
         let plan = redriver.plan().await?;
         show(&plan);
-        if plan.letters() > 0 {
+        if plan.letters() > 0 || plan.continues.is_some() {
             output::ask("Go ahead?")?;
         }
         redriver.carry_out(&plan, &mut outcome).await

@@ -2,7 +2,10 @@
 
 use std::{convert::Infallible, time::Duration};
 
-use dlo_model::{QueueName, QueueRef, ledger::Counts};
+use dlo_model::{
+    QueueName, QueueRef,
+    ledger::{Counts, Holder},
+};
 use dlo_runtime::Deadline;
 use dlo_sweep::{Sweeper, Swept, Urgency};
 use tracing::warn;
@@ -12,6 +15,9 @@ use crate::Config;
 const NUDGE_TIME: Duration = Duration::from_secs(3);
 /// How long the first incidents of a long sweep wait before they are passed on.
 const NUDGE_INTERVAL: Duration = Duration::from_secs(45);
+
+const LONGEST_TURN: Duration = Duration::from_secs(30);
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 pub struct Turn<'a> {
     pub sweeper: &'a Sweeper,
@@ -32,7 +38,7 @@ impl Turn<'_> {
         // A flood that never ends must still have its causes looked up.
         let for_lookup =
             if self.sweeper.logs.is_some() { working.remaining() / 3 } else { Duration::ZERO };
-        let mut swept = self.sweeper.sweep(queue, Urgency::Now, &working.leaving(for_lookup)).await;
+        let mut swept = self.sweep(queue, &working.leaving(for_lookup)).await;
         let Some(counts) = &swept.counts else { return swept };
         // Letters that carry their error do not wait for the search.
         self.nudge(counts.clone(), deadline).await;
@@ -45,6 +51,19 @@ impl Turn<'_> {
         }
         swept.report.note_awaited(swept.counts.as_ref());
         swept
+    }
+
+    /// A redrive takes the queue for short turns, so the sweep waits for the end of one.
+    async fn sweep(&self, queue: &QueueRef, deadline: &Deadline) -> Swept {
+        loop {
+            let swept = self.sweeper.sweep(queue, Urgency::Now, deadline).await;
+            let is_short_turn = matches!(swept.report.locked_by, Some(Holder::Person(_)))
+                && swept.report.locked_for.is_some_and(|time| time < LONGEST_TURN);
+            if !is_short_turn || deadline.remaining() < LONGEST_TURN {
+                return swept;
+            }
+            tokio::time::sleep(RETRY_PAUSE).await;
+        }
     }
 
     async fn find_causes(&self, counts: &Counts, deadline: &Deadline) -> Option<Counts> {

@@ -31,6 +31,10 @@ pub enum OperationError {
     CannotTell { queue: QueueName, why: String },
     #[error("name the dead-letter queue to drill: `dlo drill QUEUE`")]
     NoQueueToDrill,
+    #[error("no job's id starts with `{0}`; `dlo jobs --all` lists them")]
+    UnknownJob(String),
+    #[error("several jobs' ids start with `{0}`; give more of the id")]
+    AmbiguousJob(String),
     #[error("SQS refused the letter: {0}")]
     DrillRefused(String),
 }

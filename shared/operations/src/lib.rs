@@ -7,6 +7,7 @@ pub mod doctor;
 
 mod drill;
 mod error;
+mod jobs;
 mod letters;
 mod lookup;
 mod migrate;
@@ -21,6 +22,7 @@ mod viewer;
 
 pub use drill::{DrillReport, Hop};
 pub use error::OperationError;
+pub use jobs::{JobSummary, Stage};
 pub use letters::{Letters, ListedLetter};
 pub use lookup::open_queue;
 pub use migrate::{Migrated, Safeguard};

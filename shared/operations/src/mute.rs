@@ -41,7 +41,7 @@ impl Operator {
     async fn record(&self, queue: &QueueArn, action: ActionKind) -> Result<(), OperationError> {
         self.check_may_write(queue).await?;
         let work =
-            async |lock: &mut QueueLock| Ok(lock.record(&self.locker.person, action).await?);
+            async |lock: &mut QueueLock| Ok(lock.record(&self.locker.person, None, action).await?);
         Ok(self.locker.hold(queue, Purpose::Ledger, work).await?)
     }
 }

@@ -1,9 +1,9 @@
 //! A person who may change a queue or its ledger.
 
 use dlo_model::{QueueArn, QueueRef};
-use dlo_redrive::{ManagedMove, Observer, QueueLocker, Redriver, Request};
+use dlo_redrive::{Directory, ManagedMove, Observer, QueueLocker, Redriver, Request};
 use dlo_runtime::aws::Fault;
-use dlo_sweep::{Policy, Progress, Sweeper};
+use dlo_sweep::{LogAccess, Policy, Progress, Sweeper};
 
 use crate::{
     OperationError, Viewer,
@@ -37,6 +37,16 @@ impl Operator {
         Self { lambda: Some(lambda), ..self }
     }
 
+    #[must_use]
+    pub fn with_logs(mut self, logs: LogAccess) -> Self {
+        self.locker.logs = Some(logs);
+        self
+    }
+
+    pub fn directory(&self) -> &Directory {
+        &self.locker.directory
+    }
+
     /// The ARN of a queue that may be changed. It may have been deleted, if it has an archive.
     pub async fn queue(&self, given: &QueueRef) -> Result<QueueArn, OperationError> {
         let Viewer { queues, store, policy, .. } = &self.viewer;
@@ -64,7 +74,7 @@ impl Operator {
     }
 
     pub fn redriver(&self, queue: QueueArn, request: Request) -> Redriver<'_> {
-        Redriver { locker: &self.locker, queue, request }
+        Redriver { locker: &self.locker, queue, request, job: None }
     }
 
     pub fn managed_move(&self, queue: QueueArn, to: Option<QueueArn>) -> ManagedMove<'_> {

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use dlo_model::{
-    IncidentId, QueueArn, QueueName, Safe,
-    ledger::{Incident, IncidentBasis, Ledger},
+    IncidentId, QueueArn, Safe,
+    ledger::{Incident, IncidentBasis, JobId, Ledger},
     wording::Renderer,
 };
 use jiff::Timestamp;
@@ -65,7 +65,9 @@ pub struct HandlingSummary<'l> {
     pub by: &'l str,
     pub at: Timestamp,
     pub letters: u64,
-    pub redriven_to: Option<&'l QueueName>,
+    pub redriven_to: Option<&'l str>,
+    pub job: Option<JobId>,
+    pub came_back: u64,
 }
 
 impl<'l> IncidentSummary<'l> {
@@ -94,7 +96,9 @@ impl<'l> IncidentSummary<'l> {
             by: &handling.by,
             at: handling.at,
             letters: handling.letters,
-            redriven_to: handling.redriven_to.as_ref(),
+            redriven_to: handling.redriven_to.as_deref(),
+            job: handling.job,
+            came_back: handling.returns.total(),
         });
         Some(Self {
             ledger,

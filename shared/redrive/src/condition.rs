@@ -28,6 +28,8 @@ pub enum InvalidCondition {
 
 #[derive(Debug, Clone)]
 pub struct Condition {
+    /// As it parses again.
+    pub(crate) text: String,
     /// A query on an array that holds the letter's JSON, since a JSON path can filter only children.
     query: JsonPath,
     polarity: Polarity,
@@ -81,11 +83,12 @@ impl Condition {
     }
 
     fn parse(expression: &str) -> Result<Self, InvalidCondition> {
+        let text = expression.to_owned();
         let (expression, polarity) = rewrite(expression)?;
         // Without the parentheses, the comma of `$.total > 1,0` would start a second selector.
         let query = JsonPath::parse(&format!("$[?({expression})]"))
             .map_err(|_| InvalidCondition::Syntax)?;
-        let mut condition = Self { query, polarity };
+        let mut condition = Self { text, query, polarity };
         // A condition can be negative with no `!` in it, as `count($.items[*]) == 0` is.
         if condition.is_met(&json!([{}])) {
             condition.polarity = Polarity::Negative;

@@ -1,6 +1,6 @@
 //! Whether a letter may be sent or discarded. It is asked for the plan, and again before each step.
 
-use dlo_model::ledger::{IndexEntry, Status};
+use dlo_model::ledger::{ChosenAs, IndexEntry, Status};
 
 /// Which closed letters a request can take.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,30 +12,18 @@ pub enum Breadth {
     Named,
 }
 
-/// What this turn with the queue has shown of a letter.
+/// What a turn with the queue has shown of a letter.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum InQueue {
-    Held,
-    No,
-    /// It was not received, and SQS counts letters that it did not hand over.
+    /// It was received, or it may be among the letters that SQS did not hand over.
     Maybe,
-}
-
-/// What a letter was when it was chosen, and so what a person agreed to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ChosenAs {
-    Open,
-    /// It left the queue or aged, so someone may have redriven it already.
-    Closed,
-    Discarded,
+    No,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exclusion {
     AlreadyHandled,
     NoLongerOpen,
-    /// It may be in another reader's hands, and would then be sent twice.
-    OutOfReach,
     /// The letter came back, and its newest attempt stands for it.
     EarlierAttempt,
 }
@@ -46,8 +34,7 @@ pub fn eligibility(
     breadth: Breadth,
 ) -> Result<ChosenAs, Exclusion> {
     match entry.status {
-        Status::Open if entry.is_drained() || in_queue == InQueue::Held => Ok(ChosenAs::Open),
-        Status::Open if in_queue == InQueue::Maybe => Err(Exclusion::OutOfReach),
+        Status::Open if entry.is_drained() || in_queue == InQueue::Maybe => Ok(ChosenAs::Open),
         Status::Open | Status::Left | Status::Aged => match breadth {
             Breadth::OpenOnly => Err(Exclusion::NoLongerOpen),
             Breadth::Unhandled | Breadth::Named => Ok(ChosenAs::Closed),
@@ -58,13 +45,13 @@ pub fn eligibility(
     }
 }
 
-impl ChosenAs {
+impl Breadth {
     /// The breadth that takes no letter in a state that its person did not agree to.
-    pub fn breadth(self) -> Breadth {
-        match self {
-            Self::Open => Breadth::OpenOnly,
-            Self::Closed => Breadth::Unhandled,
-            Self::Discarded => Breadth::Named,
+    pub fn of(chosen_as: ChosenAs) -> Self {
+        match chosen_as {
+            ChosenAs::Open => Self::OpenOnly,
+            ChosenAs::Closed => Self::Unhandled,
+            ChosenAs::Discarded => Self::Named,
         }
     }
 }
@@ -84,11 +71,10 @@ mod tests {
     }
 
     #[test]
-    fn an_open_letter_that_is_kept_is_taken_only_while_it_is_held() {
+    fn a_kept_letter_is_open_unless_the_queue_is_seen_not_to_have_it() {
         let kept = entry(Status::Open, Place::Queue);
         for (in_queue, breadth, expected) in [
-            (InQueue::Held, OpenOnly, Ok(ChosenAs::Open)),
-            (InQueue::Maybe, Named, Err(OutOfReach)),
+            (InQueue::Maybe, OpenOnly, Ok(ChosenAs::Open)),
             (InQueue::No, OpenOnly, Err(NoLongerOpen)),
             (InQueue::No, Unhandled, Ok(ChosenAs::Closed)),
         ] {

@@ -1,4 +1,7 @@
-use dlo_model::QueueName;
+use dlo_model::{
+    QueueName,
+    ledger::{Holder, JobId},
+};
 use dlo_runtime::aws::AwsError;
 use dlo_store::StoreError;
 use dlo_sweep::LockError;
@@ -35,6 +38,20 @@ pub enum RedriveError {
     OnlyNamedSource { letter: String, named: QueueName },
     #[error("the source queue of {letter} cannot be used, so choose one with --to: {error}")]
     UnusableSourceQueue { letter: String, error: AwsError },
+    #[error("`{0}` is not a queue's name, URL or ARN")]
+    NotADestination(String),
+    #[error(
+        "job {job} was approved for other destinations than {found}; cancel it with `dlo jobs cancel {job}`, and plan again"
+    )]
+    DestinationChanged { job: JobId, found: String },
+    #[error("job {job} is being run by {runner}; follow it with `dlo jobs follow {job}`")]
+    JobIsRunning { job: JobId, runner: Holder },
+    #[error("job {0} has ended; `dlo jobs --all` says how")]
+    JobHasEnded(JobId),
+    #[error(
+        "what was approved for job {0} is no longer in the journal; cancel it with `dlo jobs cancel {0}`, and plan again"
+    )]
+    ApprovalIsLost(JobId),
     #[error("the destination is the dead-letter queue itself; choose another with --to")]
     DestinationIsOrigin,
     #[error("{letter} cannot be sent to `{destination}`: {why}")]

@@ -1,39 +1,42 @@
 //! Choosing letters, and redriving or discarding them. Nothing here prints.
 //!
-//! Every letter within reach is archived and held first. The chosen ones are then read from the
-//! archive, and each step is: send, write the journal, delete. So the queue shows only what has
-//! just arrived, and a letter that fails again is seen at once.
+//! A plan is made from the index, after a short look at the queue. Once approved it is a job in the
+//! journal, which one runner at a time carries out in waves. Each step is: send, write the journal,
+//! delete. A letter that is in the queue is sent only while it is held, so the runner takes the
+//! queue for short turns. Any other is sent under the job's own lease, and the queue stays free.
 
 pub mod edited;
 
-mod canary;
+mod approval;
 mod check;
 mod condition;
+mod destination;
 mod eligibility;
 mod error;
-mod execution;
 mod filter;
+mod jobs;
 mod locker;
+mod look;
 mod managed;
 mod outcome;
-mod pending;
 mod plan;
 mod planner;
 mod redriver;
 mod request;
-mod routes;
+mod runner;
 mod search;
-mod sender;
 mod update;
 
 pub use condition::{Condition, InvalidCondition};
+pub use destination::{Destination, Directory};
 pub use error::RedriveError;
 pub use filter::{Filter, LookupError, Selection, find_incident};
+pub use jobs::{JobList, JobState};
 pub use locker::{Purpose, QueueLocker};
 pub use managed::{ManagedMove, QueuedLetters};
 pub use outcome::{CanaryResult, Outcome, StopReason};
 pub use plan::{Plan, Skipped};
 pub use redriver::Redriver;
-pub use request::{Canary, Destination, LetterSource, Operation, RedriveOptions, Request};
+pub use request::{LetterSource, Operation, RedriveOptions, Request};
 pub use search::Search;
 pub use update::{Observer, Update};

@@ -1,7 +1,10 @@
 //! A person's turn with a queue: waiting for it, bringing its ledger up to date, and giving it back.
 
 use std::{
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -12,9 +15,13 @@ use dlo_model::{
 use dlo_queue::Queues;
 use dlo_runtime::{Deadline, aws::Fault};
 use dlo_store::{Store, StoreError};
-use dlo_sweep::{Ending, Intake, LockError, LockRequest, Policy, Progress, QueueLock, Sweeper};
+use dlo_sweep::{
+    Ending, HeldLetters, Intake, LockError, LockRequest, LogAccess, Policy, Progress, QueueLock,
+    Sweeper,
+};
+use tokio::time::Instant;
 
-use crate::{Observer, RedriveError, Update};
+use crate::{Directory, Observer, RedriveError, Update};
 
 /// A sweep by the stack lasts four minutes at most.
 const LONGEST_WAIT: Duration = Duration::from_mins(5);
@@ -35,17 +42,44 @@ pub struct QueueLocker {
     pub store: Store,
     pub policy: Policy,
     pub progress: Progress,
+    pub directory: Directory,
+    /// To see that a consumer fails before its letters come back.
+    pub logs: Option<LogAccess>,
     /// Whom the journal and the lease name.
     pub person: String,
     pub deadline: Deadline,
     observer: Observer,
     runs_begun: AtomicU64,
+    /// Until then the queue is left to others.
+    free_until: Mutex<Instant>,
 }
 
 impl QueueLocker {
     pub fn new(sweeper: Sweeper, person: String, observer: Observer, deadline: Deadline) -> Self {
-        let Sweeper { queues, store, policy, progress, .. } = sweeper;
-        Self { queues, store, policy, progress, person, deadline, observer, runs_begun: 0.into() }
+        let Sweeper { queues, store, policy, progress, logs } = sweeper;
+        Self {
+            directory: Directory::new(queues.clone()),
+            runs_begun: 0.into(),
+            free_until: Mutex::new(Instant::now()),
+            queues,
+            store,
+            policy,
+            progress,
+            logs,
+            person,
+            deadline,
+            observer,
+        }
+    }
+
+    pub fn sweeper(&self) -> Sweeper {
+        Sweeper {
+            queues: self.queues.clone(),
+            store: self.store.clone(),
+            policy: self.policy.clone(),
+            progress: self.progress.clone(),
+            logs: self.logs.clone(),
+        }
     }
 
     pub fn notify(&self, update: Update) {
@@ -57,7 +91,8 @@ impl QueueLocker {
         self.deadline.sibling(self.runs_begun.fetch_add(1, Relaxed) + 1)
     }
 
-    /// Does `work` under the queue's lease, which is given back whatever happens.
+    /// Does `work` under the queue's lease, which is given back whatever happens. After a turn that
+    /// held letters, the next waits for as long again.
     pub async fn hold<T>(
         &self,
         queue: &QueueArn,
@@ -74,12 +109,27 @@ impl QueueLocker {
             }
             work(lock).await
         };
+        if purpose == Purpose::Letters {
+            self.leave_queue_free().await;
+        }
         let lock = Box::pin(self.wait_for_lock(queue, purpose)).await?;
+        let began = Instant::now();
         let turn = Box::pin(lock.hold(prepared_work)).await;
+        if purpose == Purpose::Letters {
+            *self.free_until.lock().unwrap_or_else(PoisonError::into_inner) =
+                Instant::now() + began.elapsed();
+        }
         self.nudge(&turn.counts).await;
         let done = turn.outcome?;
         turn.released?;
         Ok(done)
+    }
+
+    async fn leave_queue_free(&self) {
+        let until = *self.free_until.lock().unwrap_or_else(PoisonError::into_inner);
+        while Instant::now() < until && !self.progress.is_stopped() {
+            tokio::time::sleep_until(until.min(Instant::now() + RETRY_PAUSE)).await;
+        }
     }
 
     /// Finishes a migration or a rebuild, if one is under way.
@@ -92,18 +142,32 @@ impl QueueLocker {
         Ok(())
     }
 
-    /// Archives and holds every letter within reach. Returns how many are out of reach.
-    pub async fn hold_all(&self, lock: &mut QueueLock) -> Result<u64, RedriveError> {
-        self.notify(Update::ReadingQueue);
-        let ending = lock.hold_all().await;
-        self.notify(Update::Paused);
-        match ending? {
+    /// As [`QueueLock::hold_all`], which must not be interrupted or meet a managed move.
+    pub async fn hold_all(
+        &self,
+        lock: &mut QueueLock,
+        limit: Duration,
+        is_enough: impl Fn(&HeldLetters) -> bool,
+    ) -> Result<Ending, RedriveError> {
+        match lock.hold_all(limit, is_enough).await? {
             _ if self.progress.is_stopped() => Err(RedriveError::Interrupted),
             Ending::Short(Reason::MoveTaskRunning) => {
                 Err(RedriveError::MoveRunning(lock.ledger.queue().clone()))
             }
-            ending => Ok(lock.unreached(ending)),
+            ending => Ok(ending),
         }
+    }
+
+    /// The same, for a person who is waiting to see what the queue has.
+    pub async fn read_queue(
+        &self,
+        lock: &mut QueueLock,
+        limit: Duration,
+    ) -> Result<Ending, RedriveError> {
+        self.notify(Update::ReadingQueue);
+        let ending = self.hold_all(lock, limit, |_| true).await;
+        self.notify(Update::Paused);
+        ending
     }
 
     /// Has the stack pass on what has changed. If this fails, its next sweep does.

@@ -15,6 +15,8 @@ use dlo_sweep::QueueLock;
 use crate::{Purpose, QueueLocker, RedriveError, Update};
 
 const LETTERS_PER_ENTRY: usize = 2_000;
+/// A move takes every letter, so all must be archived, however deep the queue.
+const LONGEST_READING: Duration = Duration::from_mins(10);
 const POLL: Duration = Duration::from_secs(1);
 
 pub struct ManagedMove<'a> {
@@ -79,12 +81,14 @@ impl ManagedMove<'_> {
     /// say which it moved. Returns false if the queue's count has not settled enough to tell.
     pub async fn record(&self, mut before: QueuedLetters) -> Result<bool, RedriveError> {
         let work = async |lock: &mut QueueLock| {
-            if self.locker.hold_all(lock).await? > 0 {
+            let ending = self.locker.read_queue(lock, LONGEST_READING).await?;
+            if lock.unreached(ending) > 0 {
                 return Ok(false);
             }
             before.0.retain(|key, _| !lock.holds(*key));
             for letters in self.with_destinations(before).await?.chunks(LETTERS_PER_ENTRY) {
-                lock.record(&self.locker.person, ActionKind::Letters(letters.to_vec())).await?;
+                lock.record(&self.locker.person, None, ActionKind::Letters(letters.to_vec()))
+                    .await?;
             }
             Ok(true)
         };
@@ -92,7 +96,8 @@ impl ManagedMove<'_> {
     }
 
     async fn archive_all(&self, lock: &mut QueueLock) -> Result<QueuedLetters, RedriveError> {
-        let out_of_reach = self.locker.hold_all(lock).await?;
+        let ending = self.locker.read_queue(lock, LONGEST_READING).await?;
+        let out_of_reach = lock.unreached(ending);
         if out_of_reach > 0 {
             return Err(RedriveError::UnarchivedInMove(out_of_reach));
         }
@@ -134,7 +139,7 @@ impl ManagedMove<'_> {
             if let Some(destination) = self.to.as_ref().or(source.as_ref())
                 && let Some(entry) = moved.remove(&LetterKey::of(&record.message_id))
             {
-                let redriven_to = Some(destination.name().clone());
+                let redriven_to = Some(destination.name().to_string());
                 handled.push(HandledLetter { redriven_to, ..HandledLetter::of(&entry) });
             }
         }

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use dlo_model::ledger::JobId;
 use serde::Serialize;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Outcome {
+    /// Null if there was nothing to do.
+    pub job: Option<JobId>,
     pub sent: u64,
     pub discarded: u64,
     /// Letters that we sent, and that were dead-lettered again while we watched.
@@ -16,12 +19,18 @@ pub struct Outcome {
     pub not_reached: u64,
     /// Letters that someone else redrove or discarded after the plan was made.
     pub already_handled: u64,
+    /// Letters that were left to a job which someone else is running.
+    pub in_another_job: u64,
     /// Letters that were left out because their copy in the archive cannot be read.
     pub unreadable: u64,
     /// A sentence for each segment that is damaged or missing.
     pub losses: Vec<String>,
+    /// What came of the first wave.
     pub canary: Option<CanaryResult>,
+    pub waves_passed: u32,
     pub stopped: Option<StopReason>,
+    /// Why a wave was inconclusive.
+    pub doubt: Option<&'static str>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -38,6 +47,11 @@ pub enum StopReason {
     Canary,
     TooManyReturns,
     Interrupted,
+    /// The consumer logged errors for too many of the letters.
+    ErrorsLogged,
+    /// Of a wave after the first.
+    Inconclusive,
+    Cancelled,
 }
 
 impl Outcome {
@@ -50,6 +64,6 @@ impl Outcome {
         self.stopped.is_none()
             && self.refused.is_empty()
             && self.losses.is_empty()
-            && self.not_reached + self.unreadable == 0
+            && self.not_reached + self.unreadable + self.in_another_job == 0
     }
 }

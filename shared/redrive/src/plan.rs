@@ -4,22 +4,34 @@ use std::{collections::BTreeMap, time::Duration};
 
 use dlo_model::{
     IncidentId, LetterKey, QueueArn,
-    ledger::{IndexEntry, SegmentName},
+    ledger::{ChosenAs, HandledLetter, IndexEntry, JobId, Reach, SegmentName, Waves},
 };
 use dlo_store::Loss;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::{RedriveOptions, eligibility::ChosenAs, routes::Routes};
+use crate::{RedriveOptions, destination::Routes};
 
 pub struct Plan {
     pub queue: QueueArn,
     pub made_at: Timestamp,
+    /// The paused job that this is the rest of.
+    pub continues: Option<JobId>,
+    /// Paused jobs that have some of these letters, and that end if this is approved.
+    pub replaces: Vec<JobId>,
+    /// Jobs that are being run, and whose letters are left out.
+    pub leaves_to: Vec<JobId>,
+    /// The last entry of the journal that the plan knows of.
+    pub(crate) journal_at: u64,
+    pub(crate) reach: Reach,
+    pub(crate) has_queue: bool,
+    /// Whether letters that have been sent or discarded are still in the queue.
+    pub(crate) has_leftovers: bool,
     /// In the order in which they are handled.
     pub(crate) chosen: Vec<ChosenLetter>,
     pub(crate) routes: Routes,
-    /// Letters for each destination. A discard has none.
-    pub destinations: BTreeMap<QueueArn, u64>,
+    /// Letters for the ARN of each destination. A discard has none.
+    pub destinations: BTreeMap<String, u64>,
     pub incidents: BTreeMap<IncidentId, u64>,
     pub in_queue: u64,
     /// Chosen letters whose error the consumer logged with their id.
@@ -44,6 +56,9 @@ pub struct ChosenLetter {
     pub key: LetterKey,
     pub segment: SegmentName,
     pub chosen_as: ChosenAs,
+    message_id: Box<str>,
+    incident: IncidentId,
+    sent_at: Timestamp,
 }
 
 /// Letters that match, and are left out.
@@ -56,11 +71,32 @@ pub struct Skipped {
     pub returned: u64,
     /// Their copy in the archive is damaged or missing.
     pub unreadable: u64,
+    /// A job that someone is running has them.
+    pub in_another_job: u64,
 }
 
 impl ChosenLetter {
     pub fn new(entry: &IndexEntry, chosen_as: ChosenAs) -> Self {
-        Self { key: entry.key(), segment: entry.segment.clone(), chosen_as }
+        Self {
+            key: entry.key(),
+            segment: entry.segment.clone(),
+            chosen_as,
+            message_id: entry.message_id.as_str().into(),
+            incident: entry.incident_id,
+            sent_at: entry.sent_at,
+        }
+    }
+
+    /// As a discard.
+    pub fn handled(&self) -> HandledLetter {
+        HandledLetter {
+            message_id: self.message_id.to_string(),
+            segment: Some(self.segment.clone()),
+            incident: self.incident,
+            sent_at: self.sent_at,
+            redriven_to: None,
+            sent_as: None,
+        }
     }
 }
 
@@ -69,6 +105,13 @@ impl Plan {
         Self {
             queue,
             made_at,
+            continues: None,
+            replaces: Vec::new(),
+            leaves_to: Vec::new(),
+            journal_at: 0,
+            reach: Reach::default(),
+            has_queue: true,
+            has_leftovers: false,
             chosen: Vec::new(),
             routes: Routes::default(),
             destinations: BTreeMap::new(),
@@ -89,13 +132,17 @@ impl Plan {
         self.chosen.len() as u64
     }
 
-    /// Nothing, when there is no canary.
-    pub fn canary_wait(&self, options: &RedriveOptions) -> Option<Duration> {
-        self.routes.canary_wait(options.canary)
+    /// The longest that a wave is watched. Nothing, when there are no waves.
+    pub fn wave_wait(&self, options: &RedriveOptions) -> Option<Duration> {
+        match options.pace.waves {
+            Waves::None => None,
+            Waves::WaitAtMost(wait) => Some(wait),
+            Waves::WaitInFull => Some(self.routes.retry_cycle()).filter(|cycle| !cycle.is_zero()),
+        }
     }
 
     /// Whether a letter that fails again comes back to this queue, where it can be seen.
     pub fn can_see_returns(&self) -> bool {
-        self.routes.all_lead_back_to(&self.queue)
+        self.has_queue && self.routes.all_lead_back_to(&self.queue)
     }
 }

@@ -1,67 +1,110 @@
 //! Making a plan. It fails, before anything is sent, if any chosen letter could not be.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use dlo_model::{
     LetterKey, Record, diagnosis,
-    ledger::{CauseSource, IndexEntry, Status},
+    ledger::{Approval, CauseSource, ChosenAs, IndexEntry, Status},
 };
-use dlo_queue::Queues;
-use dlo_sweep::QueueLock;
-use jiff::Timestamp;
+use dlo_store::{IndexReader, LetterReader};
 
 use crate::{
-    Filter, LetterSource, Plan, RedriveError, Request, Search, Selection,
-    eligibility::{Breadth, ChosenAs, Exclusion, InQueue, eligibility},
+    Filter, LetterSource, Plan, QueueLocker, RedriveError, Request, Search, Selection,
+    eligibility::{Breadth, Exclusion, eligibility},
+    look::Look,
     plan::ChosenLetter,
 };
 
 pub struct Planner<'a> {
-    lock: &'a QueueLock,
-    queues: &'a Queues,
+    locker: &'a QueueLocker,
+    look: &'a Look,
     request: &'a Request,
+    /// The letters of jobs that are being run.
+    taken: &'a HashSet<LetterKey>,
     selection: Selection,
     breadth: Breadth,
     plan: Plan,
 }
 
-/// What holding the queue has shown of a letter, when `out_of_reach` letters were not handed over.
-pub fn in_queue(lock: &QueueLock, key: LetterKey, out_of_reach: u64) -> InQueue {
-    match (lock.holds(key), out_of_reach) {
-        (true, _) => InQueue::Held,
-        (false, 0) => InQueue::No,
-        (false, _) => InQueue::Maybe,
-    }
-}
-
 impl<'a> Planner<'a> {
-    /// For a lock that holds all it can.
-    pub async fn plan(
-        lock: &'a QueueLock,
-        queues: &'a Queues,
+    pub fn new(
+        locker: &'a QueueLocker,
+        look: &'a Look,
         request: &'a Request,
-        out_of_reach: u64,
-        now: Timestamp,
-    ) -> Result<Plan, RedriveError> {
-        let selection = Selection::new(request.filter.clone(), &[lock.counts()])?;
+        taken: &'a HashSet<LetterKey>,
+    ) -> Result<Self, RedriveError> {
+        let counts = &look.snapshot.counts;
+        let selection = Selection::new(request.filter.clone(), &[counts])?;
         let breadth = match &request.source {
             LetterSource::Open => Breadth::OpenOnly,
             LetterSource::Archive if !selection.names_letters() => Breadth::Unhandled,
             LetterSource::Archive | LetterSource::Edited(_) => Breadth::Named,
         };
-        let plan = Plan { out_of_reach, ..Plan::empty(lock.counts().queue_arn.clone(), now) };
-        let mut planner = Self { lock, queues, request, selection, breadth, plan };
-        match &request.source {
-            LetterSource::Edited(records) => planner.choose_edited(records).await?,
-            LetterSource::Open | LetterSource::Archive => planner.choose_archived().await?,
+        let plan = Plan {
+            journal_at: counts.actions,
+            reach: look.reach,
+            out_of_reach: look.reach.out_of_reach,
+            reaches_more: counts.queue_arn.name().is_fifo()
+                && !matches!(request.source, LetterSource::Edited(_)),
+            has_queue: look.has_queue,
+            has_leftovers: look.has_leftovers,
+            ..Plan::empty(counts.queue_arn.clone(), look.at)
+        };
+        Ok(Self { locker, look, request, taken, selection, breadth, plan })
+    }
+
+    pub async fn plan(mut self) -> Result<Plan, RedriveError> {
+        match &self.request.source {
+            LetterSource::Edited(records) => self.choose_edited(records).await?,
+            LetterSource::Open | LetterSource::Archive => self.choose_archived().await?,
         }
-        planner.selection.require_ids_met(&format!("`{}`", planner.plan.queue.name()))?;
-        Ok(planner.plan)
+        self.selection.require_ids_met(&format!("`{}`", self.plan.queue.name()))?;
+        self.plan.reach.in_queue = self.plan.in_queue;
+        Ok(self.plan)
+    }
+
+    /// What is left of a job: its approved letters that are still as they were, and no others.
+    pub async fn plan_the_rest(mut self, approval: &Approval) -> Result<Plan, RedriveError> {
+        let approved: HashMap<_, _> = (approval.letters.iter())
+            .flat_map(|letters| letters.keys.iter().map(|key| (*key, letters.chosen_as)))
+            .collect();
+        let edits = self.request.edits();
+        let mut segments: Vec<_> = approval.letters.iter().map(|it| it.segment.clone()).collect();
+        segments.sort();
+        segments.dedup();
+        let mut reader = LetterReader::new(self.index(), segments, self.look.at);
+        while let Some(letter) = reader.next().await? {
+            let key = letter.entry.key();
+            if let Some(chosen_as) = approved.get(&key) {
+                self.breadth = Breadth::of(*chosen_as);
+                if letter.entry.sent_as.is_some()
+                    && let Some(options) = self.request.redrive()
+                {
+                    // Its wave may still have to be watched.
+                    self.plan
+                        .routes
+                        .add(&letter.record, options.to.as_ref(), &self.locker.directory)
+                        .await?;
+                }
+                self.consider(&letter.entry, edits.get(&key).copied().unwrap_or(&letter.record))
+                    .await?;
+            }
+        }
+        let mut unreadable = reader.unreadable().await?;
+        unreadable.retain(|entry| approved.contains_key(&entry.key()));
+        if self.consider_unreadable(&unreadable) > 0 {
+            self.plan.losses = reader.losses().to_vec();
+        }
+        self.plan.out_of_reach = self.plan.out_of_reach.min(approval.reach.out_of_reach);
+        Ok(Plan { made_at: approval.planned_at, reach: approval.reach, ..self.plan })
+    }
+
+    fn index(&self) -> IndexReader {
+        IndexReader::new(self.locker.store.clone(), self.look.snapshot.clone())
     }
 
     async fn choose_archived(&mut self) -> Result<(), RedriveError> {
-        self.plan.reaches_more = self.plan.queue.name().is_fifo();
-        let (index, now) = (self.lock.index(), self.plan.made_at);
+        let (index, now) = (self.index(), self.plan.made_at);
         let is_among_open = self.breadth == Breadth::OpenOnly && !self.selection.has_unmet_ids();
         // The incidents' own counts then say how many are closed, and none of those is read.
         let counts_tell_closed = is_among_open && self.selection.takes_whole_incidents();
@@ -71,7 +114,7 @@ impl<'a> Planner<'a> {
         } else if is_among_open {
             Search::among_recent(index, &mut self.selection, now).await?
         } else {
-            Search::everywhere(&self.lock.ledger.store, index, &mut self.selection, now).await?
+            Search::everywhere(&self.locker.store, index, &mut self.selection, now).await?
         };
         let is_uncounted = |entry: &IndexEntry| !counts_tell_closed || entry.status == Status::Open;
 
@@ -111,7 +154,7 @@ impl<'a> Planner<'a> {
     ) -> Result<HashMap<LetterKey, IndexEntry>, RedriveError> {
         let message_ids = records.iter().map(|record| record.message_id.to_string()).collect();
         let mut named = Selection::new(Filter { message_ids, ..Filter::default() }, &[])?;
-        let (store, index) = (&self.lock.ledger.store, self.lock.index());
+        let (store, index) = (&self.locker.store, self.index());
         let mut search = Search::everywhere(store, index, &mut named, self.plan.made_at).await?;
         let mut originals = Vec::new();
         while let Some(letter) = search.next(&mut named).await? {
@@ -126,7 +169,7 @@ impl<'a> Planner<'a> {
     }
 
     fn count_closed_letters(&mut self) {
-        for (id, incident) in &self.lock.counts().incidents {
+        for (id, incident) in &self.look.snapshot.counts.incidents {
             if self.selection.takes_incident(*id) {
                 let skipped = &mut self.plan.skipped;
                 skipped.already_handled += incident.redriven + incident.discarded + incident.erased;
@@ -142,7 +185,8 @@ impl<'a> Planner<'a> {
     ) -> Result<(), RedriveError> {
         let Some(chosen_as) = self.judge(entry) else { return Ok(()) };
         if let Some(options) = self.request.redrive() {
-            let destination = self.plan.routes.add(record, options, self.queues).await?;
+            let destination =
+                self.plan.routes.add(record, options.to.as_ref(), &self.locker.directory).await?;
             *self.plan.destinations.entry(destination).or_default() += 1;
             let expires_at = diagnosis::expires_at(&record.letter());
             self.plan.expired_tasks +=
@@ -171,8 +215,8 @@ impl<'a> Planner<'a> {
 
     /// Nothing, if the letter is left out. The plan then says why.
     fn judge(&mut self, entry: &IndexEntry) -> Option<ChosenAs> {
-        let in_queue = in_queue(self.lock, entry.key(), self.plan.out_of_reach);
-        match eligibility(entry, in_queue, self.breadth) {
+        match eligibility(entry, self.look.in_queue(entry.key()), self.breadth) {
+            Ok(_) if self.taken.contains(&entry.key()) => self.plan.skipped.in_another_job += 1,
             Ok(chosen_as) => return Some(chosen_as),
             Err(Exclusion::AlreadyHandled) => self.plan.skipped.already_handled += 1,
             Err(Exclusion::NoLongerOpen) => self.plan.skipped.no_longer_open += 1,
@@ -181,14 +225,14 @@ impl<'a> Planner<'a> {
             {
                 self.plan.skipped.returned += 1;
             }
-            Err(Exclusion::OutOfReach | Exclusion::EarlierAttempt) => {}
+            Err(Exclusion::EarlierAttempt) => {}
         }
         None
     }
 
     fn choose(&mut self, entry: &IndexEntry, chosen_as: ChosenAs) {
         self.plan.chosen.push(ChosenLetter::new(entry, chosen_as));
-        self.plan.in_queue += u64::from(self.lock.holds(entry.key()));
+        self.plan.in_queue += u64::from(entry.is_kept() && chosen_as == ChosenAs::Open);
         self.plan.cause_seen += u64::from(entry.cause == CauseSource::Seen);
         self.plan.cause_inferred += u64::from(entry.cause.is_inferred());
         self.plan.had_left += u64::from(chosen_as == ChosenAs::Closed);

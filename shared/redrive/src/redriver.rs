@@ -1,93 +1,137 @@
 //! A redrive or a discard, from its request to its outcome.
 
-use dlo_model::QueueArn;
+use std::{collections::HashSet, time::Duration};
+
+use dlo_model::{
+    LetterKey, QueueArn,
+    ledger::{Approval, Job, JobId},
+};
 use dlo_sweep::QueueLock;
 
 use crate::{
-    CanaryResult, Outcome, Plan, Purpose, QueueLocker, RedriveError, Request, StopReason, Update,
-    canary::try_canary, execution::Execution, planner::Planner,
+    Outcome, Plan, Purpose, QueueLocker, RedriveError, Request, look::Look, planner::Planner,
+    runner,
 };
+
+/// Only a backlog that no sweep has archived takes this long. Letters that keep arriving do not.
+const LONGEST_READING: Duration = Duration::from_secs(20);
 
 pub struct Redriver<'a> {
     pub locker: &'a QueueLocker,
     pub queue: QueueArn,
     pub request: Request,
+    /// The job to continue. Without one, the same command continues its own paused job.
+    pub job: Option<JobId>,
 }
 
-impl Redriver<'_> {
+impl<'a> Redriver<'a> {
+    /// For a job that has not ended, on the terms that were approved.
+    pub async fn of_job(
+        locker: &'a QueueLocker,
+        queue: QueueArn,
+        id: JobId,
+    ) -> Result<Self, RedriveError> {
+        let (_, job) = locker.unfinished(queue.name(), id).await?;
+        let approval = locker.approval_of(queue.name(), id, &job).await?;
+        let request = Request::of_approval(&approval, id, queue.name(), locker).await?;
+        Ok(Self { locker, queue, request, job: Some(id) })
+    }
+
     /// Archives what is in the queue and says what would be done. The queue is free afterwards.
     pub async fn plan(&self) -> Result<Plan, RedriveError> {
-        let work = async |lock: &mut QueueLock| {
-            let out_of_reach = self.locker.hold_all(lock).await?;
-            self.make_plan(lock, out_of_reach).await
-        };
-        self.locker.hold(&self.queue, Purpose::Letters, work).await
+        let look = self.look().await?;
+        let mut others = Vec::new();
+        for (id, job) in unfinished(&look) {
+            let approval = match self.locker.approval_of(self.queue.name(), id, job).await {
+                Err(RedriveError::ApprovalIsLost(_)) if self.job != Some(id) => continue,
+                approval => approval?,
+            };
+            if self.job.map_or_else(|| self.request.is_same_as(&approval), |own| own == id) {
+                return Box::pin(self.plan_the_rest(id, &approval)).await;
+            }
+            others.push((id, approval.keys().collect()));
+        }
+        match self.job {
+            Some(id) => Err(RedriveError::JobHasEnded(id)),
+            None => self.plan_beside(&others, &look).await,
+        }
     }
 
     /// Handles those letters of `plan` that are still as it found them, and none that came later.
     /// `outcome` is right as far as it got, even after an error.
     pub async fn carry_out(&self, plan: &Plan, outcome: &mut Outcome) -> Result<(), RedriveError> {
-        let work = async |lock: &mut QueueLock| {
-            let out_of_reach = self.locker.hold_all(lock).await?;
-            self.execute(lock, plan, out_of_reach, outcome).await
-        };
-        self.locker.hold(&self.queue, Purpose::Letters, work).await
+        Box::pin(runner::run(self.locker, &self.request, plan, outcome)).await
     }
 
-    /// Both in one turn with the queue, for when nobody is to be asked.
+    /// Both, for when nobody is to be asked.
     pub async fn run(
         &self,
         on_planned: impl FnOnce(&Plan),
         outcome: &mut Outcome,
     ) -> Result<(), RedriveError> {
+        let plan = self.plan().await?;
+        on_planned(&plan);
+        self.carry_out(&plan, outcome).await
+    }
+
+    async fn look(&self) -> Result<Look, RedriveError> {
         let work = async |lock: &mut QueueLock| {
-            let out_of_reach = self.locker.hold_all(lock).await?;
-            let plan = self.make_plan(lock, out_of_reach).await?;
-            on_planned(&plan);
-            self.execute(lock, &plan, out_of_reach, outcome).await
+            let ending = self.locker.read_queue(lock, LONGEST_READING).await?;
+            Ok(Look::of(lock, ending, self.locker.deadline.now()))
         };
         self.locker.hold(&self.queue, Purpose::Letters, work).await
     }
 
-    async fn make_plan(&self, lock: &QueueLock, out_of_reach: u64) -> Result<Plan, RedriveError> {
-        Planner::plan(
-            lock,
-            &self.locker.queues,
-            &self.request,
-            out_of_reach,
-            self.locker.deadline.now(),
-        )
-        .await
+    async fn plan_the_rest(&self, id: JobId, approval: &Approval) -> Result<Plan, RedriveError> {
+        if let Some(runner) = self.locker.runner_of(self.queue.name(), id).await? {
+            return Err(RedriveError::JobIsRunning { job: id, runner });
+        }
+        // Its runner may have been at work until just now.
+        let (look, none) = (self.look().await?, HashSet::new());
+        if unfinished(&look).all(|(other, _)| other != id) {
+            return match self.job {
+                Some(_) => Err(RedriveError::JobHasEnded(id)),
+                None => self.plan().await,
+            };
+        }
+        let plan =
+            Planner::new(self.locker, &look, &self.request, &none)?.plan_the_rest(approval).await?;
+        if let Some(found) =
+            plan.destinations.keys().find(|arn| !approval.destinations.contains(arn))
+        {
+            return Err(RedriveError::DestinationChanged { job: id, found: found.clone() });
+        }
+        Ok(Plan { continues: Some(id), ..plan })
     }
 
-    async fn execute(
+    /// A letter is in one unfinished job at most. One that is being run keeps its letters, and one
+    /// that is paused gives way.
+    async fn plan_beside(
         &self,
-        lock: &mut QueueLock,
-        plan: &Plan,
-        out_of_reach: u64,
-        outcome: &mut Outcome,
-    ) -> Result<(), RedriveError> {
-        // An earlier run may have died between its journal and its deletes.
-        lock.commit_and_delete_handled(&lock.held()).await?;
-        self.locker.notify(Update::Handling(plan.letters()));
-        let execution =
-            Execution::new(self.locker, lock, (&self.request, plan), out_of_reach, outcome);
-        let done = self.canary_then_the_rest(execution).await;
-        self.locker.notify(Update::Paused);
-        done
-    }
-
-    async fn canary_then_the_rest(&self, mut execution: Execution<'_>) -> Result<(), RedriveError> {
-        if let Some(wait) = self.request.redrive().and_then(|it| execution.plan.canary_wait(it)) {
-            execution.outcome.canary = try_canary(&mut execution, wait).await?;
-        }
-        match execution.outcome.canary {
-            None | Some(CanaryResult::Passed) => return execution.handle_the_rest().await,
-            Some(_) if execution.is_interrupted() => {
-                execution.outcome.stopped = Some(StopReason::Interrupted);
+        others: &[(JobId, HashSet<LetterKey>)],
+        look: &Look,
+    ) -> Result<Plan, RedriveError> {
+        let (mut taken, mut leaves_to) = (HashSet::new(), Vec::new());
+        'plan: loop {
+            let plan = Planner::new(self.locker, look, &self.request, &taken)?.plan().await?;
+            let mut replaces = Vec::new();
+            for (id, letters) in others {
+                if plan.chosen.iter().all(|letter| !letters.contains(&letter.key)) {
+                    continue;
+                }
+                if self.locker.runner_of(self.queue.name(), *id).await?.is_some() {
+                    taken.extend(letters);
+                    leaves_to.push(*id);
+                    continue 'plan;
+                }
+                replaces.push(*id);
             }
-            Some(_) => execution.outcome.stopped = Some(StopReason::Canary),
+            return Ok(Plan { replaces, leaves_to, ..plan });
         }
-        Ok(())
     }
+}
+
+fn unfinished(look: &Look) -> impl Iterator<Item = (JobId, &Job)> {
+    let jobs = look.snapshot.counts.jobs.iter();
+    jobs.filter(|(_, job)| job.end.is_none()).map(|(id, job)| (*id, job))
 }

@@ -1,11 +1,10 @@
 //! What a person asks for.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc};
 
-use dlo_model::{QueueFacts, Record};
-use dlo_queue::Queue;
+use dlo_model::{LetterKey, Record, ledger::Pace};
 
-use crate::Filter;
+use crate::{Destination, Filter};
 
 #[derive(Clone)]
 pub struct Request {
@@ -33,25 +32,9 @@ pub enum LetterSource {
 
 #[derive(Clone)]
 pub struct RedriveOptions {
-    /// In place of each letter's own source queue.
+    /// In place of where each letter was going.
     pub to: Option<Destination>,
-    pub per_second: f64,
-    pub canary: Canary,
-    pub max_returns: u64,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Canary {
-    Skip,
-    /// For as long as a letter needs to fail again.
-    WaitInFull,
-    Wait(Duration),
-}
-
-#[derive(Clone)]
-pub struct Destination {
-    pub queue: Queue,
-    pub facts: QueueFacts,
+    pub pace: Pace,
 }
 
 impl Request {
@@ -61,6 +44,12 @@ impl Request {
             Operation::Redrive(options) => Some(options),
             Operation::Discard => None,
         }
+    }
+
+    /// By the letter that each replaces.
+    pub(crate) fn edits(&self) -> HashMap<LetterKey, &Record<'static>> {
+        let LetterSource::Edited(records) = &self.source else { return HashMap::new() };
+        records.iter().map(|record| (LetterKey::of(&record.message_id), record)).collect()
     }
 
     pub(crate) fn has_room_after(&self, letters: u64) -> bool {

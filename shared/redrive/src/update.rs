@@ -2,7 +2,10 @@
 
 use std::{sync::Arc, time::Duration};
 
-use dlo_model::{QueueName, ledger::Holder};
+use dlo_model::{
+    Depth, QueueName,
+    ledger::{Holder, JobId},
+};
 use dlo_store::Loss;
 
 pub type Observer = Arc<dyn Fn(Update) + Send + Sync>;
@@ -25,8 +28,24 @@ pub enum Update {
     Handled(u64),
     /// The reading or the handling has ended.
     Paused,
-    CanarySent {
-        wait: Duration,
+    /// A job has some of these letters, and it takes a few seconds to see whether anyone runs it.
+    CheckingRunner(JobId),
+    JobBegan(JobId),
+    /// A wave has been sent, and is watched. The first is number 1.
+    Watching {
+        job: JobId,
+        wave: u32,
+        letters: u64,
+        at_most: Duration,
+        ends_early: bool,
     },
-    CanaryPassed,
+    /// Said now and then during a long wait.
+    StillWatching {
+        left: Duration,
+        backlog: Option<Depth>,
+    },
+    WavePassed {
+        wave: u32,
+        returned: u64,
+    },
 }

@@ -35,6 +35,12 @@ impl Deadline {
         format!("{:016x}", self.run_id)
     }
 
+    /// Half of the run's id, for a name that people type.
+    #[expect(clippy::cast_possible_truncation, reason = "the low half is the one wanted")]
+    pub fn short_id(&self) -> u32 {
+        self.run_id as u32
+    }
+
     /// The same clock and deadline, with a run id that differs for each `number`.
     #[must_use]
     pub fn sibling(&self, number: u64) -> Self {

@@ -62,6 +62,14 @@ impl<D> Stored<D> {
         }
     }
 
+    /// Who has the lease, if it has not ended.
+    pub fn holder(&self, now: Timestamp) -> Option<Holder> {
+        match self.check_free(now) {
+            Err(StoreError::Busy { holder, .. }) => Some(holder),
+            _ => None,
+        }
+    }
+
     /// Fails while another run holds the lease.
     pub(crate) fn check_free(&self, now: Timestamp) -> Result<(), StoreError> {
         let Some(envelope) = &self.found else { return Ok(()) };

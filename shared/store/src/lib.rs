@@ -4,6 +4,7 @@
 
 mod codec;
 mod documents;
+mod edits;
 mod error;
 mod index_reader;
 mod journal;

@@ -117,6 +117,11 @@ impl Archiving {
         }
         self.check_copies(ledger).await?;
         self.load_originals(ledger).await?;
+        for (letter, filing) in &mut self.buffer.diagnosed {
+            if ledger.writer.has_old_error(letter, filing) {
+                *filing = ledger.writer.diagnose(letter);
+            }
+        }
         ledger.load_evidence(ledger.writer.bundles_for(self.buffer.filings())).await?;
         self.find_consumers(ledger).await;
 
@@ -186,7 +191,10 @@ impl Archiving {
     async fn load_originals(&self, ledger: &mut OpenLedger) -> Result<(), StoreError> {
         let now = self.deadline.now();
         let letters: Vec<_> = (self.buffer.diagnosed.iter())
-            .map(|(letter, _)| (LetterKey::of(&letter.message_id), letter.sent_at().unwrap_or(now)))
+            .flat_map(|(letter, filing)| {
+                let ids = filing.ids_as_a_return(LetterKey::of(&letter.message_id));
+                ids.map(move |id| (id, letter.sent_at().unwrap_or(now)))
+            })
             .collect();
         loop {
             let pages = ledger.writer.pages_for_returns(&letters);

@@ -46,7 +46,7 @@ pub struct Deletion {
 }
 
 impl HeldLetters {
-    pub fn new(queue: Queue, depth: Depth, mode: Mode, deadline: Deadline) -> Self {
+    pub(crate) fn new(queue: Queue, depth: Depth, mode: Mode, deadline: Deadline) -> Self {
         let for_depth = Duration::from_secs(depth.total() / LETTERS_PER_SECOND_HIDDEN);
         let hiding = match mode {
             Mode::Keep => (SHORTEST_HIDING + for_depth).min(LONGEST_HIDING),
@@ -61,13 +61,13 @@ impl HeldLetters {
     }
 
     /// How long to hide a letter for, from now.
-    pub fn hiding(&self) -> Duration {
+    pub(crate) fn hiding(&self) -> Duration {
         self.hiding.min(self.deadline.remaining())
     }
 
     /// Returns whether the letter was not held already. A large reply can wait long to be read, so
     /// its letters count as hidden from when they were asked for.
-    pub fn insert(&self, key: LetterKey, receipt: Receipt, asked_at: Instant) -> bool {
+    pub(crate) fn insert(&self, key: LetterKey, receipt: Receipt, asked_at: Instant) -> bool {
         self.letters().insert(key, Hold { receipt, hidden_at: asked_at }).is_none()
     }
 
@@ -84,7 +84,7 @@ impl HeldLetters {
     }
 
     /// The only way that a letter is deleted.
-    pub async fn delete(&self, committed: Committed) -> Deletion {
+    pub(crate) async fn delete(&self, committed: Committed) -> Deletion {
         let (keys, receipts) = self.receipts(&committed.into_keys());
         let unsettled = self.queue.delete(&Vec::from_iter(&receipts)).await;
         let mut deletion =
@@ -101,7 +101,7 @@ impl HeldLetters {
     }
 
     /// Makes every letter visible. One that is not released soon shows again by itself.
-    pub async fn release(&self) -> Result<(), AwsError> {
+    pub(crate) async fn release(&self) -> Result<(), AwsError> {
         let letters = std::mem::take(&mut *self.letters());
         let _not_hiding = self.hiding_again.lock().await;
         let receipts: Vec<_> = letters.values().map(|hold| &hold.receipt).collect();
@@ -109,7 +109,7 @@ impl HeldLetters {
     }
 
     /// Hides letters again when half of their time is up, for as long as this is polled.
-    pub async fn keep_hidden(&self) -> Infallible {
+    pub(crate) async fn keep_hidden(&self) -> Infallible {
         loop {
             tokio::time::sleep(self.hiding / 6).await;
             let due: Vec<_> = (self.letters().iter())

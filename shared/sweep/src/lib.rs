@@ -26,6 +26,7 @@ mod sweeper;
 mod upkeep;
 
 pub use error::LockError;
+pub use held::HeldLetters;
 pub use intake::Intake;
 pub use lock::{LockRequest, QueueLock, Turn};
 pub use log_access::{LogAccess, Patience, Searcher};

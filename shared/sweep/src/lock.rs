@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, convert::Infallible, time::Duration};
 
 use dlo_model::{
     DAY, LetterKey, Mode, QueueArn,
-    ledger::{Action, ActionKind, Counts, Details, Holder, Snapshot, keys::LedgerObject},
+    ledger::{Action, ActionKind, Counts, Details, Holder, JobId, Snapshot, keys::LedgerObject},
 };
 use dlo_runtime::Deadline;
 use dlo_store::{IndexReader, Store, StoreError, StoredCounts};
@@ -164,9 +164,14 @@ impl QueueLock {
 
     /// Writes what a person did into the journal, from where no crash can lose it. The next commit
     /// brings the counts into line.
-    pub async fn record(&mut self, by: &str, kind: ActionKind) -> Result<(), StoreError> {
+    pub async fn record(
+        &mut self,
+        by: &str,
+        job: Option<JobId>,
+        kind: ActionKind,
+    ) -> Result<(), StoreError> {
         let action =
-            Action { v: Action::VERSION, by: by.to_owned(), at: self.deadline.now(), kind };
+            Action { v: Action::VERSION, by: by.to_owned(), at: self.deadline.now(), job, kind };
         self.ledger.record(&action).await
     }
 

@@ -2,13 +2,19 @@
 
 use std::time::Duration;
 
-use dlo_logs::{LambdaConsumer, Logs};
-use dlo_model::ledger::{Consumer, ConsumerFunction, LogGroups, Profile};
+use dlo_logs::{Budget, LambdaConsumer, Logs, Lookup, Search, Trouble, Wanted};
+use dlo_model::{
+    QueueFacts,
+    causes::Role,
+    ledger::{Consumer, ConsumerFunction, LogGroups, Profile},
+};
 use dlo_runtime::{Deadline, aws::Fault};
+use jiff::Timestamp;
 use tracing::warn;
 
 /// Letters are waiting to be committed meanwhile.
 const LONGEST_ASKING: Duration = Duration::from_secs(3);
+const CALLS_PER_COUNT: u32 = 15;
 
 #[derive(Clone)]
 pub struct LogAccess {
@@ -81,6 +87,41 @@ impl LogAccess {
             Err(error) if matches!(error.fault(), Fault::Forbidden | Fault::Missing) => Ok(None),
             answer => answer.map_err(|error| error.to_string()),
         }
+    }
+
+    /// For how many of these messages the consumer of `source` has logged an error. Nothing, if its
+    /// log is not known or cannot be read.
+    pub async fn count_failures(
+        &self,
+        source: &QueueFacts,
+        profile: &Profile,
+        sent: &[(String, Timestamp)],
+        deadline: Deadline,
+    ) -> Option<u64> {
+        let found = self.consumer(source.arn.as_str(), profile, &deadline).await?;
+        let wanted = |(message_id, sent_at): &(String, Timestamp)| Wanted {
+            message_id: message_id.clone(),
+            job_id: None,
+            payload_ids: Vec::new(),
+            sent_at: *sent_at,
+            first_received_at: None,
+            archived_at: deadline.now(),
+            is_fifo: false,
+        };
+        let letters: Vec<_> = sent.iter().map(wanted).collect();
+        let group = found.consumer.log_group.as_deref()?;
+        let search =
+            Search { group, letters: &letters, source: None, consumer: found.function.as_ref() };
+        let searched =
+            self.logs.search(search, &mut Budget { calls: CALLS_PER_COUNT, deadline }).await;
+        if matches!(
+            searched.trouble,
+            Some(Trouble::Denied | Trouble::Missing | Trouble::InfrequentAccess)
+        ) {
+            return None;
+        }
+        let is_failure = |lookup: &&Lookup| matches!(lookup, Lookup::Found(finding) if finding.role != Role::Bystander);
+        Some(searched.lookups.iter().filter(is_failure).count() as u64)
     }
 
     /// Whether the stack may be able to read a log that this run cannot.

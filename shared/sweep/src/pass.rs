@@ -23,6 +23,8 @@ const LONG_POLL: Duration = Duration::from_secs(1);
 const SHORT_POLL: Duration = Duration::ZERO;
 /// A trickle never runs dry, so this often its letters are stored and the pass may end.
 const WINDOW: Duration = Duration::from_secs(10);
+/// Short, because a person waits for the pass, and it can end only between rounds.
+const PERSONS_ROUND: Duration = Duration::from_secs(2);
 const DELETES_REMEMBERED: usize = 50_000;
 
 pub struct Pass<'l> {
@@ -40,6 +42,8 @@ pub struct Pass<'l> {
     pub new: u64,
     filed_when_sealed: u64,
     pub delete_error: Option<AwsError>,
+    /// How long a round may last.
+    round_time: Duration,
     deadline: Deadline,
 }
 
@@ -64,16 +68,25 @@ impl QueueLock {
             new: 0,
             filed_when_sealed: 0,
             delete_error: None,
+            round_time: WINDOW,
             deadline: self.deadline,
         })
     }
 
-    /// Archives and holds every letter within reach.
-    pub async fn hold_all(&mut self) -> Result<Ending, LockError> {
-        let deadline = self.deadline;
+    /// Archives and holds every letter within reach, for `limit` at most. If letters keep arriving,
+    /// it stops once it has as many as the queue had, and `is_enough` agrees.
+    pub async fn hold_all(
+        &mut self,
+        limit: Duration,
+        is_enough: impl Fn(&HeldLetters) -> bool,
+    ) -> Result<Ending, LockError> {
+        let receiving = self.deadline.at_most(limit);
         self.ledger.writer.counts.needs_sweep = true;
         let Some(mut pass) = self.pass() else { return Ok(Ending::Complete) };
-        let ending = match pass.run(&deadline).await {
+        pass.round_time = PERSONS_ROUND;
+        let has_enough =
+            |state: &PassState, held: &HeldLetters| state.seen > state.backlog && is_enough(held);
+        let ending = match pass.run_until(&receiving, has_enough).await {
             Err(LockError::Queue(error)) if error.fault() == Fault::OverLimit => {
                 Ending::Short(Reason::InFlightCap)
             }
@@ -111,6 +124,14 @@ impl QueueLock {
 
 impl Pass<'_> {
     pub async fn run(&mut self, receiving: &Deadline) -> Result<Ending, LockError> {
+        self.run_until(receiving, |_, _| false).await
+    }
+
+    async fn run_until(
+        &mut self,
+        receiving: &Deadline,
+        has_enough: impl Fn(&PassState, &HeldLetters) -> bool,
+    ) -> Result<Ending, LockError> {
         self.ledger.load_pages(self.ledger.writer.pages_for_receiving(self.deadline.now())).await?;
         let mut window = Window::new(0);
         let has_waiting_turn = self.state.takes_turns() && self.intake.depth.visible > 0;
@@ -140,8 +161,17 @@ impl Pass<'_> {
                 self.state.idle_rounds = 0;
             } else if let Some(ending) = self.judge(round).await? {
                 return Ok(ending);
+            } else if has_fresh && self.is_caught_up() && has_enough(&self.state, &self.intake.held)
+            {
+                return Ok(Ending::KeptUp);
             }
         }
+    }
+
+    /// Whether what SQS counts beyond the held letters is no more than has arrived meanwhile.
+    fn is_caught_up(&self) -> bool {
+        let arrived = self.state.seen.saturating_sub(self.state.backlog);
+        self.intake.depth.total().saturating_sub(self.state.held) <= arrived
     }
 
     fn cut_short(&self, round: &Round, receiving: &Deadline) -> Result<Option<Ending>, AwsError> {
@@ -174,7 +204,7 @@ impl Pass<'_> {
 
     /// Gathers the next batch while the last one is settled.
     async fn round(&mut self, wait: Duration, receiving: &Deadline) -> Result<Round, StoreError> {
-        let (held, receiving) = (self.intake.held.clone(), receiving.at_most(WINDOW));
+        let (held, receiving) = (self.intake.held.clone(), receiving.at_most(self.round_time));
         let (round, deletion) = tokio::join!(
             self.intake.gather(self.ledger, wait, &receiving),
             commit_and_delete(self.committer, &held, self.pending.take()),

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use dlo_model::{
     Mode, QueueName,
-    ledger::{Counts, Reason, plan::sweep::Skip},
+    ledger::{Counts, Holder, Reason, plan::sweep::Skip},
 };
 use dlo_store::StoreError;
 use serde::Serialize;
@@ -36,6 +36,8 @@ pub struct Report {
     /// How long the run that kept this sweep out has held the queue.
     #[serde(skip)]
     pub locked_for: Option<Duration>,
+    #[serde(skip)]
+    pub locked_by: Option<Holder>,
 }
 
 impl Report {
@@ -55,6 +57,7 @@ impl Report {
             skipped: None,
             ignored_tags: Vec::new(),
             locked_for: None,
+            locked_by: None,
         }
     }
 
@@ -84,7 +87,8 @@ impl Report {
     pub(crate) fn fail(&mut self, error: &LockError) {
         self.fall_short(error.reason());
         self.detail = Some(format!("{} ({error})", error.reason().explain()));
-        if let LockError::Store(StoreError::Busy { held_for, .. }) = error {
+        if let LockError::Store(StoreError::Busy { held_for, holder, .. }) = error {
+            self.locked_by = Some(holder.clone());
             self.locked_for = Some(*held_for);
         }
     }

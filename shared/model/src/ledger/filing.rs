@@ -4,9 +4,9 @@ use jiff::Timestamp;
 
 use super::{CauseSource, ErrorPattern, IncidentBasis, Split};
 use crate::{
-    Letter, QueueArn,
+    Letter, LetterKey, QueueArn,
     causes::{Finding, Pattern, Role, Tie, Values},
-    diagnosis::{self, Basis, Diagnosis, Fingerprint, Selector},
+    diagnosis::{self, Basis, Clue, Diagnosis, Fingerprint, Selector},
     text::clip,
 };
 
@@ -102,6 +102,28 @@ impl Filing {
             }
         }
         self
+    }
+
+    /// By its shape, for a letter whose error is from before its last redrive.
+    #[must_use]
+    pub(super) fn without_error(mut self, letter: &Letter) -> Self {
+        let kind = self.diagnosis.kind.as_deref().map(diagnosis::kind_pattern).unwrap_or_default();
+        let split = self.split.as_ref().map_or("", |split| &split.value);
+        let source = letter.source_queue_arn().unwrap_or_default();
+        let family = Fingerprint::of_cause(&["returned", source, &kind, split]);
+        let paths = self.diagnosis.shape.fields().map(|(path, _)| path);
+        let parts: Vec<_> = [family.as_str()].into_iter().chain(paths).collect();
+        self.fingerprint = Fingerprint::of_cause(&parts);
+        self.basis = IncidentBasis::Shape { family };
+        self.cause = CauseSource::Unknown;
+        (self.error, self.pattern, self.diagnosis.target) = (None, None, None);
+        self.diagnosis.clues.retain(|clue| !matches!(clue, Clue::Throttled | Clue::ReceiptExpired));
+        self
+    }
+
+    /// What a redrive would know this letter by: its message id, or a failed invocation's request id.
+    pub fn ids_as_a_return(&self, key: LetterKey) -> impl Iterator<Item = LetterKey> + use<> {
+        [Some(key), self.diagnosis.request_id.as_deref().map(LetterKey::of)].into_iter().flatten()
     }
 
     pub(super) fn awaited(queue: &QueueArn) -> Self {

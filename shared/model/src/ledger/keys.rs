@@ -3,6 +3,7 @@
 //! ```text
 //! letters/queue=<name>/date=<day>/<time>-<run>-<n>.jsonl.gz
 //! actions/queue=<name>/<number>.json
+//! actions/queue=<name>/job-<id>/{runner.json,edits.jsonl.gz}
 //! ledgers/queue=<name>/{counts,tickets,chat}.json
 //! ledgers/queue=<name>/{index,catalog,titles,evidence}/<revision>-<run>….gz
 //! ledgers/stack/{budget,list,digest,format}.json
@@ -13,7 +14,7 @@
 use jiff::Timestamp;
 use strum::{Display, EnumString};
 
-use super::SegmentName;
+use super::{JobId, SegmentName};
 use crate::QueueName;
 
 /// Each is followed by a queue's name and a `/`.
@@ -71,6 +72,7 @@ pub fn action_number(key: &str) -> Option<u64> {
 #[derive(Clone, Copy)]
 pub enum Scope<'a> {
     Queue(&'a QueueName),
+    Job(&'a QueueName, JobId),
     Stack,
 }
 
@@ -83,12 +85,19 @@ impl<'a> From<&'a QueueName> for Scope<'a> {
 pub fn ledger(scope: Scope<'_>) -> String {
     match scope {
         Scope::Queue(queue) => format!("{LEDGERS}{queue}/"),
+        // Beside the journal, so that they expire with it.
+        Scope::Job(queue, job) => format!("{}job-{job}/", journal(queue)),
         Scope::Stack => "ledgers/stack/".to_owned(),
     }
 }
 
 pub fn document(scope: Scope<'_>, name: &str) -> String {
     format!("{}{name}.json", ledger(scope))
+}
+
+/// The edited letters that a job sends in place of the archived ones.
+pub fn edits(queue: &QueueName, job: JobId) -> String {
+    format!("{}edits{SEGMENT_SUFFIX}", ledger(Scope::Job(queue, job)))
 }
 
 /// Where a damaged document is copied before it is replaced.

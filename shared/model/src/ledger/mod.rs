@@ -6,6 +6,7 @@ pub mod plan;
 pub mod tags;
 
 mod filing;
+mod jobs;
 mod log_groups;
 mod reindex;
 mod stored;
@@ -13,6 +14,7 @@ mod whole;
 mod writer;
 
 pub use filing::Filing;
+pub use jobs::apply_to_jobs;
 pub use log_groups::LogGroups;
 pub use reindex::{EarlierState, Recount, Survey};
 pub use stored::*;

@@ -16,6 +16,7 @@ mod no_cause;
 mod notice;
 mod overview;
 mod phrases;
+mod redrives;
 mod renderer;
 mod safe;
 mod subject;

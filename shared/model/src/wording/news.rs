@@ -1,11 +1,10 @@
 //! What has happened to an incident, for a comment or for chat.
 
-use super::{IncidentView, Renderer};
+use super::{IncidentView, Renderer, redrives::outcome};
 use crate::{
-    Safe,
     document::{Block, Document, Line},
     human,
-    ledger::{CloseReason, Handling, News, Ticket, plan::ticket::Update},
+    ledger::{CloseReason, News, Ticket, plan::ticket::Update},
     wording::safe::safe,
 };
 
@@ -46,7 +45,10 @@ impl IncidentView<'_> {
                 let to = human::count(self.incident.letters, "letter");
                 vec![headed("It has grown tenfold,", Line::new(safe!("from {} to {}.", from, to)))]
             }
-            News::Handled { after } => self.incident.handled_after(after).map(handling).collect(),
+            News::Handled { after } => {
+                self.incident.handled_after(after).map(|it| self.handling(it)).collect()
+            }
+            News::Outcome { after } => self.incident.concluded_after(after).map(outcome).collect(),
             News::Left { letters } => {
                 let left =
                     safe!("{} left the queue, cause unknown.", human::count(letters, "letter"));
@@ -115,16 +117,6 @@ impl Renderer<'_> {
         let line = Line::new("A duplicate of ").then(self.ticket_link(original)).text(".");
         Document { title: "Duplicate".into(), blocks: vec![Block::Paragraph(line)] }
     }
-}
-
-fn handling(handling: &Handling) -> Block {
-    let letters = human::count(handling.letters, "letter");
-    let what = match &handling.redriven_to {
-        Some(queue) => safe!("{} redriven to {}", letters, queue),
-        None => safe!("{} discarded", letters),
-    };
-    let line = Line::default().strong(what).text(" by ").code(Safe::identity(&handling.by));
-    Block::Paragraph(line.text(safe!(" at {}.", human::time(handling.at))))
 }
 
 fn headed(heading: &'static str, rest: Line) -> Block {

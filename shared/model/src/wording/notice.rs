@@ -56,7 +56,7 @@ impl IncidentView<'_> {
         facts.extend(problems.map(|it| ("Ignored tag", Line::new(self.renderer.name(it)))));
         facts.push(("Incident", Line::default().code(safe!("{}", self.id))));
         blocks.push(Block::Facts(facts));
-        Document { title: safe!("{}: {}", label(change), self.title()), blocks }
+        Document { title: safe!("{}: {}", self.label(change), self.title()), blocks }
     }
 
     fn ticket_or_why_not(&self) -> Option<Line> {
@@ -83,7 +83,7 @@ impl Renderer<'_> {
             .filter_map(|(id, it)| Some((self.incident_view(ledger, *id)?, it)))
             .collect();
         let item = |(view, change): &(IncidentView<'_>, &Change)| {
-            Line::new(safe!("{}, ", label(change))).then(view.item(view.incident.letters))
+            Line::new(safe!("{}, ", view.label(change))).then(view.item(view.incident.letters))
         };
         let mut lines: Vec<_> = views.iter().take(SUMMARY_LINES).map(item).collect();
         lines.extend(more(views.len(), SUMMARY_LINES, "smaller incident"));
@@ -133,20 +133,32 @@ pub(super) fn more(all: usize, shown: usize, noun: &'static str) -> Option<Line>
     (all > shown).then(|| Line::new(safe!("and {}", human::count((all - shown) as u64, noun))))
 }
 
-fn label(change: &Change) -> &'static str {
-    match change {
-        Change::New => "New",
-        Change::Ticketed => "Ticket opened",
-        Change::Back => "It is back",
-        Change::Surged { .. } => "Ten times as fast",
-        Change::News(news) => match news.last() {
-            Some(News::Expiring | News::Aging) => "About to expire",
-            Some(News::Grew { .. }) => "Grown tenfold",
-            Some(News::Left { .. }) => "Left the queue",
-            Some(News::Moved { .. }) => "Moved",
-            Some(News::Merged { .. }) => "Merged",
-            Some(News::Aged) => "Closed with age",
-            Some(News::Handled { .. }) | None => "Handled",
-        },
+impl IncidentView<'_> {
+    fn label(&self, change: &Change) -> &'static str {
+        match change {
+            Change::New => "New",
+            Change::Ticketed => "Ticket opened",
+            Change::Back => "It is back",
+            Change::Surged { .. } => "Ten times as fast",
+            Change::News(news) => match news.last() {
+                Some(News::Expiring | News::Aging) => "About to expire",
+                Some(News::Grew { .. }) => "Grown tenfold",
+                Some(News::Left { .. }) => "Left the queue",
+                Some(News::Moved { .. }) => "Moved",
+                Some(News::Merged { .. }) => "Merged",
+                Some(News::Aged) => "Closed with age",
+                Some(News::Outcome { after }) => {
+                    let has_returns =
+                        self.incident.concluded_after(*after).any(|it| it.returns.total() > 0);
+                    if has_returns { "Came back" } else { "Handled" }
+                }
+                Some(News::Handled { after }) => {
+                    let has_sends =
+                        self.incident.handled_after(*after).any(|it| it.redriven_to.is_some());
+                    if has_sends { "Redriven" } else { "Handled" }
+                }
+                None => "Handled",
+            },
+        }
     }
 }

@@ -41,7 +41,10 @@ impl IncidentView<'_> {
         });
         let facts: Vec<_> =
             self.ticket_link().map(|link| ("Ticket", link)).into_iter().chain(mute).collect();
-        let history = self.news(News::Handled { after: Timestamp::UNIX_EPOCH });
+        let after = Timestamp::UNIX_EPOCH;
+        let history = [News::Handled { after }, News::Outcome { after }]
+            .into_iter()
+            .flat_map(|it| self.news(it));
         document.blocks.splice(
             1..1,
             (!facts.is_empty()).then_some(Block::Facts(facts)).into_iter().chain(history),

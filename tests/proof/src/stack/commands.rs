@@ -2,11 +2,12 @@
 
 use std::{sync::Arc, time::Duration};
 
-use dlo_model::{IncidentId, QueueRef};
-use dlo_operations::{OperationError, Operator, Viewer};
-use dlo_redrive::{
-    Canary, Filter, LetterSource, Operation, Outcome, Plan, RedriveOptions, Request,
+use dlo_model::{
+    IncidentId, QueueRef,
+    ledger::{Pace, Waves},
 };
+use dlo_operations::{OperationError, Operator, Viewer};
+use dlo_redrive::{Filter, LetterSource, Operation, Outcome, Plan, RedriveOptions, Request};
 use dlo_sweep::{Policy, Progress};
 use tokio::time::sleep;
 
@@ -79,9 +80,11 @@ fn request_of(errand: &Errand) -> Request {
     let redrive = |rate: u8| {
         Operation::Redrive(Box::new(RedriveOptions {
             to: None,
-            per_second: rate.into(),
-            canary: if errand.has_canary { Canary::WaitInFull } else { Canary::Skip },
-            max_returns: 5,
+            pace: Pace {
+                per_second: rate.into(),
+                waves: if errand.has_canary { Waves::WaitInFull } else { Waves::None },
+                max_returns: 5,
+            },
         }))
     };
     Request {

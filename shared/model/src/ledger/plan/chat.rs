@@ -100,13 +100,16 @@ fn change(ledger: &Ledger, id: IncidentId, incident: &Incident, now: Timestamp) 
     };
     let has_returned =
         posted.notified.cleared_with.is_some_and(|letters| incident.arrived() > letters);
-    if has_returned || back_since > posted.back_at {
+    let news = posted.notified.news(incident, ledger.counts.retention, now);
+    // Letters that come back from a redrive are told as its outcome.
+    let is_of_redrive = ledger.counts.awaits_outcome(incident)
+        || news.iter().any(|it| matches!(it, News::Outcome { .. }));
+    if (has_returned && !is_of_redrive) || back_since > posted.back_at {
         return Some(Change::Back);
     }
     if posted.is_owed_link && ledger.tickets.ticket(id).is_some() {
         return Some(Change::Ticketed);
     }
-    let news = posted.notified.news(incident, ledger.counts.retention, now);
     (!news.is_empty() && !incident.is_drill()).then_some(Change::News(news))
 }
 

@@ -23,6 +23,7 @@ pub fn skip(counts: Option<&Counts>, depth: Depth, mode: Mode, now: Timestamp) -
         counts.reindex.is_some()
             || counts.refile_at.is_some_and(|at| now >= at)
             || counts.lookups.awaited > 0
+            || counts.jobs.values().any(|job| job.is_owed_a_sweep(now))
     };
     if counts.is_some_and(has_work) {
         return None;

@@ -163,7 +163,8 @@ pub fn decide(
     } else if incident.merged_into.is_some() {
         Some(CloseReason::Declined)
     } else {
-        (incident.open() == 0 && (may_close || incident.is_drill())).then_some(CloseReason::Done)
+        let is_cleared = incident.open() == 0 && !counts.awaits_outcome(incident);
+        (is_cleared && (may_close || incident.is_drill())).then_some(CloseReason::Done)
     };
     Decision::Update(Update {
         reopen,

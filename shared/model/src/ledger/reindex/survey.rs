@@ -18,8 +18,8 @@ type Day = (IncidentId, Timestamp);
 
 pub struct Survey<'e> {
     reindex: Reindex,
-    /// The journal's word on each letter: its entry's number and time, and what was done.
-    handled: HashMap<LetterKey, Vec<(u64, Timestamp, &'e HandledLetter)>>,
+    /// The journal's word on each letter: its entry with the number, and what was done.
+    handled: HashMap<LetterKey, Vec<(u64, &'e Action, &'e HandledLetter)>>,
     /// Handled letters that may still be in the queue, and whose entry has not been observed.
     unobserved: BTreeMap<LetterKey, &'e HandledLetter>,
     /// Letters that the earlier index had outside the queue, and whose entry has not been observed.
@@ -58,7 +58,7 @@ impl<'e> Survey<'e> {
         for (number, action) in journal {
             for letter in action.letters() {
                 let key = LetterKey::of(&letter.message_id);
-                survey.handled.entry(key).or_default().push((*number, action.at, letter));
+                survey.handled.entry(key).or_default().push((*number, action, letter));
                 if earlier.may_be_queued(key) {
                     survey.unobserved.insert(key, letter);
                 }
@@ -118,8 +118,8 @@ impl<'e> Survey<'e> {
     pub fn settle(&self, entry: &IndexEntry, counts: &Counts, now: Timestamp) -> IndexEntry {
         let key = entry.key();
         let mut entry = entry.clone();
-        for (number, at, letter) in self.handled.get(&key).into_iter().flatten() {
-            entry.close(letter, *number, *at);
+        for (number, action, letter) in self.handled.get(&key).into_iter().flatten() {
+            entry.close(letter, *number, action);
             entry.is_assumed = false;
         }
         if entry.sent_as.as_ref().is_some_and(|copy| self.returns.contains(&LetterKey::of(copy))) {

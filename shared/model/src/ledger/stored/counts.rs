@@ -6,8 +6,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Incident, IncidentBasis, LastSweep, LedgerDocument, Lookups, PageNumber, PageSummary, Profile,
-    Reindex, ReindexKind, Shortfall,
+    Incident, IncidentBasis, Job, JobId, LastSweep, LedgerDocument, Lookups, PageNumber,
+    PageSummary, Profile, Reindex, ReindexKind, Shortfall,
 };
 use crate::{DAY, HOUR, IncidentId, Moment, QueueArn, diagnosis::Fingerprint};
 
@@ -29,6 +29,8 @@ pub struct Counts {
     pub page_changes: BTreeMap<PageNumber, Option<PageSummary>>,
     /// The number of the last entry of the journal that these counts reflect.
     pub actions: u64,
+    /// Those that are not over, and the latest that are.
+    pub jobs: BTreeMap<JobId, Job>,
 
     pub last_sweep: Option<LastSweep>,
     /// When a sweep last accounted for every letter in the queue.
@@ -67,6 +69,7 @@ impl Counts {
             catalog: None,
             page_changes: BTreeMap::new(),
             actions: 0,
+            jobs: BTreeMap::new(),
             last_sweep: None,
             last_complete_sweep_at: None,
             needs_sweep: false,
@@ -103,6 +106,12 @@ impl Counts {
             && !self.lookups.waiting_since.is_some_and(is_overdue)
     }
 
+    /// Whether letters of this incident have been sent back, and may yet fail again.
+    pub fn awaits_outcome(&self, incident: &Incident) -> bool {
+        let mut jobs = incident.handlings.iter().filter_map(|it| self.jobs.get(&it.job?));
+        jobs.any(|job| !job.is_concluded && job.retry_cycle.is_some())
+    }
+
     /// The incident that `id` is an alias of, or else `id`.
     pub fn surviving(&self, id: IncidentId) -> IncidentId {
         let merged_into = self.incidents.get(&id).and_then(|incident| incident.merged_into);
@@ -114,6 +123,7 @@ impl Counts {
     pub fn may_owe_notices(&self, now: Timestamp) -> bool {
         let is_recent = |at: Timestamp| now < at.plus(HOUR);
         self.incidents.values().any(|it| it.kept > 0 || is_recent(it.last_archived_at))
+            || self.jobs.values().filter_map(Job::outcome_at).any(is_recent)
     }
 
     /// Whether only a part of the letters is counted yet, so that nobody should be told the counts.

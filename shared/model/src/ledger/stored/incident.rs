@@ -3,8 +3,10 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{Arrivals, CauseSource, DRAINED_OPEN_FOR, IncidentBasis, IndexEntry, Place, Status};
-use crate::{IncidentId, Moment, QueueName};
+use super::{
+    Arrivals, CauseSource, DRAINED_OPEN_FOR, IncidentBasis, IndexEntry, JobId, Place, Status,
+};
+use crate::{IncidentId, Moment};
 
 /// How long an incident stays in the ledger after its last letter closes.
 pub const INCIDENT_KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
@@ -64,10 +66,33 @@ pub struct Handling {
     pub by: String,
     pub at: Timestamp,
     pub letters: u64,
-    /// Null for a discard.
-    pub redriven_to: Option<QueueName>,
+    /// The destination's name. Null for a discard.
+    pub redriven_to: Option<String>,
     /// It is news only once it has ended.
     pub is_under_way: bool,
+    #[serde(default)]
+    pub job: Option<JobId>,
+    #[serde(default)]
+    pub returns: Returns,
+    /// When its letters had had the time to fail again, and the queue had been looked at since.
+    #[serde(default)]
+    pub concluded_at: Option<Timestamp>,
+}
+
+/// How many of a redrive's letters came back.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Returns {
+    pub same_error: u64,
+    pub new_error: u64,
+    pub cause_not_known: u64,
+    /// Their cause is being looked up.
+    pub awaited: u64,
+}
+
+impl Returns {
+    pub fn total(&self) -> u64 {
+        self.same_error + self.new_error + self.cause_not_known + self.awaited
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -142,6 +167,11 @@ impl Incident {
     /// Redrives and discards that have ended.
     pub fn handled_after(&self, after: Timestamp) -> impl Iterator<Item = &Handling> {
         self.handlings.iter().filter(move |it| it.at > after && !it.is_under_way)
+    }
+
+    /// Redrives whose outcome has become known.
+    pub fn concluded_after(&self, after: Timestamp) -> impl Iterator<Item = &Handling> {
+        self.handlings.iter().filter(move |it| it.concluded_at > Some(after))
     }
 
     /// When SQS will delete the oldest letter that is still in the queue.

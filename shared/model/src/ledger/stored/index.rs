@@ -6,6 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
+use super::JobId;
 use crate::{IncidentId, LetterKey, Record};
 
 /// A drained letter stays open for as long as SQS could have kept it.
@@ -29,15 +30,31 @@ pub struct IndexEntry {
     /// The entry of the journal that redrove or discarded it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub action: Option<u64>,
+    /// The job that did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub job: Option<JobId>,
     /// The id that its redriven copy was given, and so the id of the next attempt.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sent_as: Option<Box<str>>,
     /// The message id of the attempt before this one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub previous_attempt: Option<Box<str>>,
+    /// Set with `previous_attempt`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub return_of: Option<Box<ReturnOf>>,
     /// The letter was found in a segment with no record of what became of it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_assumed: bool,
+}
+
+/// The redrive that a letter came back from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReturnOf {
+    pub job: Option<JobId>,
+    /// The incident of the attempt before.
+    pub incident: IncidentId,
+    /// It is the very message that we sent, so any error in it is the old one.
+    pub is_our_copy: bool,
 }
 
 #[derive(
@@ -125,8 +142,10 @@ impl IndexEntry {
             place: Place::Queue,
             closed_at: None,
             action: None,
+            job: None,
             sent_as: None,
             previous_attempt: None,
+            return_of: None,
             is_assumed: false,
         }
     }

@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{IndexEntry, SegmentName};
-use crate::{IncidentId, QueueName};
+use super::{Approval, IndexEntry, JobEnding, JobId, SegmentName};
+use crate::IncidentId;
 
 /// One entry of a queue's journal. It is written once, before the counts are changed to match.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -12,6 +12,9 @@ pub struct Action {
     pub v: u32,
     pub by: String,
     pub at: Timestamp,
+    /// The job that it is part of. Mutes, managed moves and version 1 have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub job: Option<JobId>,
     /// Version 1 calls it `deed`.
     #[serde(alias = "deed")]
     pub kind: ActionKind,
@@ -23,7 +26,7 @@ impl Action {
     pub fn letters(&self) -> &[HandledLetter] {
         match &self.kind {
             ActionKind::Letters(letters) => letters,
-            ActionKind::Mute { .. } | ActionKind::Unmute { .. } => &[],
+            _ => &[],
         }
     }
 }
@@ -32,8 +35,20 @@ impl Action {
 #[serde(rename_all = "snake_case")]
 pub enum ActionKind {
     Letters(Vec<HandledLetter>),
-    Mute { incident: IncidentId, until: Option<Timestamp>, per_hour: u64 },
-    Unmute { incident: IncidentId },
+    Mute {
+        incident: IncidentId,
+        until: Option<Timestamp>,
+        per_hour: u64,
+    },
+    Unmute {
+        incident: IncidentId,
+    },
+    Approve(Box<Approval>),
+    /// So many of the job's waves have passed, by the evidence or on a person's word.
+    PassWaves(u32),
+    /// The job's runner is asked to stop.
+    Cancel,
+    End(JobEnding),
 }
 
 /// A letter that was redriven or discarded.
@@ -44,9 +59,9 @@ pub struct HandledLetter {
     pub segment: Option<SegmentName>,
     pub incident: IncidentId,
     pub sent_at: Timestamp,
-    /// Null for a discard.
-    pub redriven_to: Option<QueueName>,
-    /// The id that SQS gave the copy.
+    /// The destination's name. Null for a discard.
+    pub redriven_to: Option<String>,
+    /// The id that SQS gave the copy, or that Lambda gave the invocation.
     pub sent_as: Option<String>,
 }
 

@@ -4,6 +4,7 @@
 //! out needs no migration. `tests/released` has a bucket from each released version.
 
 mod allowance;
+mod approval;
 mod arrivals;
 mod basis;
 mod chat;
@@ -15,6 +16,7 @@ mod evidence;
 mod fields;
 mod incident;
 mod index;
+mod job;
 mod journal;
 mod last_sweep;
 mod lookups;
@@ -28,6 +30,7 @@ mod titles;
 pub mod v1;
 
 pub use allowance::Allowance;
+pub use approval::{Approval, ApprovedLetters, Choice, ChoiceSource, ChosenAs, Pace, Reach, Waves};
 pub use arrivals::Arrivals;
 pub use basis::IncidentBasis;
 pub use chat::{Chat, ChatState, ShortfallNotice};
@@ -37,8 +40,9 @@ pub use counts::Counts;
 pub use envelope::{Envelope, Holder, LeaseTerms, LedgerDocument};
 pub use evidence::{Evidence, EvidenceBundle, Example};
 pub use fields::{FieldCounts, Fields, Presence};
-pub use incident::{Handling, INCIDENT_KEPT_FOR, Incident, Mute};
-pub use index::{CauseSource, DRAINED_OPEN_FOR, IndexEntry, Place, SegmentName, Status};
+pub use incident::{Handling, INCIDENT_KEPT_FOR, Incident, Mute, Returns};
+pub use index::{CauseSource, DRAINED_OPEN_FOR, IndexEntry, Place, ReturnOf, SegmentName, Status};
+pub use job::{Job, JobEnd, JobEnding, JobId, JobRunner};
 pub use journal::{Action, ActionKind, HandledLetter};
 pub use last_sweep::{LastSweep, Reason, Shortfall};
 pub use lookups::Lookups;

@@ -14,6 +14,8 @@ pub enum News {
     Grew { from: u64 },
     /// People redrove or discarded letters after this time.
     Handled { after: Timestamp },
+    /// What came of redrives became known after this time.
+    Outcome { after: Timestamp },
     /// So many letters have left the queue, and not by our hand.
     Left { letters: u64 },
     /// So many letters are now in other incidents.
@@ -34,6 +36,8 @@ pub struct NotifiedState {
     /// When its size was last news.
     pub letters: u64,
     pub handled_at: Timestamp,
+    #[serde(default)]
+    pub concluded_at: Timestamp,
     pub left: u64,
     #[serde(default)]
     pub moved: u64,
@@ -55,6 +59,7 @@ impl NotifiedState {
             opened_at: incident.opened_at,
             letters: incident.letters,
             handled_at: Timestamp::UNIX_EPOCH,
+            concluded_at: Timestamp::UNIX_EPOCH,
             left: 0,
             moved: incident.moved,
             aged: 0,
@@ -81,6 +86,7 @@ impl NotifiedState {
         }
         let grew = incident.letters >= self.letters.max(1).saturating_mul(10);
         let handled = incident.handled_after(self.handled_at).next().is_some();
+        let has_outcome = incident.concluded_after(self.concluded_at).next().is_some();
         // Time and lookups take letters a few at a time, so only the first to go and the last are news.
         let is_first_or_last =
             |count, notified| count > notified && (notified == 0 || incident.open() == 0);
@@ -94,6 +100,7 @@ impl NotifiedState {
         let all = [
             grew.then_some(News::Grew { from: self.letters }),
             handled.then_some(News::Handled { after: self.handled_at }),
+            has_outcome.then_some(News::Outcome { after: self.concluded_at }),
             left.then(|| News::Left { letters: incident.left - self.left }),
             moved.then(|| News::Moved { letters: incident.moved - self.moved }),
             aged.then_some(News::Aged),
@@ -111,6 +118,11 @@ impl NotifiedState {
                 News::Handled { after } => {
                     self.handled_at =
                         incident.handled_after(*after).map(|it| it.at).max().unwrap_or(*after);
+                }
+                News::Outcome { after } => {
+                    let latest =
+                        incident.concluded_after(*after).filter_map(|it| it.concluded_at).max();
+                    self.concluded_at = latest.unwrap_or(*after);
                 }
                 News::Left { .. } => self.left = incident.left,
                 News::Moved { .. } => self.moved = incident.moved,

@@ -8,7 +8,10 @@ use super::{LedgerWriter, working_set};
 use crate::{
     IncidentId, Letter, LetterKey, Mode,
     diagnosis::{Basis, Clue, Diagnosis, DrillKind},
-    ledger::{Filing, Incident, IncidentBasis, IndexEntry, PageNumber, Place, SegmentName, Status},
+    ledger::{
+        Filing, Incident, IncidentBasis, IndexEntry, PageNumber, Place, ReturnOf, SegmentName,
+        Status,
+    },
 };
 
 impl LedgerWriter {
@@ -21,7 +24,19 @@ impl LedgerWriter {
         if is_forged_drill {
             diagnosis = diagnoser.diagnose_as(letter, queue, DrillKind::IsOrdinary);
         }
-        self.filing_of(letter, diagnosis)
+        let filing = self.filing_of(letter, diagnosis);
+        if self.has_old_error(letter, &filing) { filing.without_error(letter) } else { filing }
+    }
+
+    /// A message that we sent back still has whatever error it had then. It is known for one once
+    /// the [page of its original](Self::pages_for_returns) is loaded.
+    pub fn has_old_error(&self, letter: &Letter, filing: &Filing) -> bool {
+        if filing.basis != IncidentBasis::Error {
+            return false;
+        }
+        let key = LetterKey::of(&letter.message_id);
+        let return_of = self.entry(key).and_then(|entry| entry.return_of.as_ref());
+        self.originals.contains_key(&key) || return_of.is_some_and(|it| it.is_our_copy)
     }
 
     pub(super) fn filing_of(&self, letter: &Letter, diagnosis: Diagnosis) -> Filing {
@@ -137,12 +152,9 @@ impl LedgerWriter {
     ) -> IncidentId {
         let key = LetterKey::of(&letter.message_id);
         let sent_at = letter.sent_at().unwrap_or(now);
-        let original = self.originals.remove(&key);
-        // A return still has whatever error it had when it was sent back.
-        let lacks_cause = filing.basis.family().is_some()
-            || (filing.basis == IncidentBasis::Error && original.is_some());
-        let awaited =
-            (lacks_cause && self.has_log(letter)).then(|| Filing::awaited(&self.counts.queue_arn));
+        let original = filing.ids_as_a_return(key).find_map(|id| self.originals.remove(&id));
+        let awaited = (filing.basis.family().is_some() && self.has_log(letter))
+            .then(|| Filing::awaited(&self.counts.queue_arn));
         let chosen = awaited.as_ref().unwrap_or(filing);
 
         let id = self.choose_incident(letter, chosen, now, now);
@@ -185,9 +197,20 @@ impl LedgerWriter {
 
     /// Makes a letter the next attempt of an `earlier` one, which can then never be chosen again.
     pub fn link(&mut self, key: LetterKey, earlier: LetterKey) {
-        let earlier_id = self.entry(earlier).map(|entry| entry.message_id.as_str().into());
+        let Some(original) = self.entry(earlier).cloned() else { return };
+        if self.entry(key).is_none_or(|entry| entry.return_of.is_some()) {
+            return;
+        }
+        let is_our_copy = original.sent_as.as_deref().map(LetterKey::of) == Some(key);
+        let return_of = ReturnOf { job: original.job, incident: original.incident_id, is_our_copy };
         self.update(earlier, |entry| entry.status = Status::Returned);
-        self.update(key, |entry| entry.previous_attempt = earlier_id);
+        self.update(key, |entry| {
+            entry.previous_attempt = Some(original.message_id.into());
+            entry.return_of = Some(Box::new(return_of));
+        });
+        if let Some(job) = return_of.job.and_then(|id| self.counts.jobs.get_mut(&id)) {
+            job.returned += 1;
+        }
     }
 }
 

@@ -2,12 +2,12 @@
 
 use jiff::SignedDuration;
 
-use super::LedgerWriter;
+use super::{LedgerWriter, working_set::CLOCK_SKEW};
 use crate::{
     LetterKey, Moment,
     ledger::{
         Action, ActionKind, HandledLetter, Handling, INCIDENT_KEPT_FOR, Incident, IndexEntry, Mute,
-        PageNumber, Place, Status,
+        PageNumber, Place, Returns, Status, apply_to_jobs, keys,
     },
 };
 
@@ -18,20 +18,35 @@ impl LedgerWriter {
     pub fn pages_for_action(&self, action: &Action) -> Vec<(PageNumber, String)> {
         let mut segments: Vec<_> = action.letters().iter().flat_map(|it| &it.segment).collect();
         segments.dedup();
-        self.pages_to_load(|_, page| segments.iter().any(|segment| page.covers(segment)))
+        // A sweep can archive a return before it has read of the send.
+        let has_copies = action.letters().iter().any(|letter| letter.sent_as.is_some());
+        let since = keys::moment(action.at.plus(-CLOCK_SKEW));
+        self.pages_to_load(|_, page| {
+            segments.iter().any(|segment| page.covers(segment))
+                || (has_copies && page.last_segment >= since)
+        })
     }
 
     /// Applies entry `number` of the journal.
     pub fn apply(&mut self, number: u64, action: &Action) {
-        for letter in action.letters() {
-            self.close(letter, number, action);
+        // A letter may have moved since its job read where it was.
+        let mut action = action.clone();
+        if let ActionKind::Letters(letters) = &mut action.kind {
+            for letter in letters {
+                let entry = self.entry(LetterKey::of(&letter.message_id));
+                letter.incident = entry.map_or(letter.incident, |entry| entry.incident_id);
+            }
         }
-        self.apply_to_incidents(number, action);
+        self.apply_to_incidents(number, &action);
+        for letter in action.letters() {
+            self.close(letter, number, &action);
+        }
     }
 
-    /// Applies entry `number` to the incidents' history and mutes, and to no letter.
+    /// Applies entry `number` to the jobs and to the incidents' history and mutes, and to no letter.
     pub fn apply_to_incidents(&mut self, number: u64, action: &Action) {
         self.counts.actions = number;
+        apply_to_jobs(&mut self.counts.jobs, number, action);
         let incidents = &mut self.counts.incidents;
         match &action.kind {
             ActionKind::Letters(letters) => {
@@ -49,6 +64,7 @@ impl LedgerWriter {
             ActionKind::Unmute { incident } => {
                 incidents.entry(*incident).and_modify(|incident| incident.mute = None);
             }
+            _ => {}
         }
     }
 
@@ -66,7 +82,7 @@ impl LedgerWriter {
                 IndexEntry::new(&letter.message_id, segment, letter.incident, letter.sent_at);
             self.insert(key, IndexEntry { place: Place::Archive, is_assumed: true, ..entry });
         }
-        self.update(key, |entry| entry.close(letter, number, action.at));
+        self.update(key, |entry| entry.close(letter, number, action));
         if let Some(entry) = self.entry(key).cloned() {
             self.expect_return(&entry);
         }
@@ -80,7 +96,7 @@ impl LedgerWriter {
 
 impl IndexEntry {
     /// As entry `number` of the journal says. Nothing undoes a send.
-    pub(crate) fn close(&mut self, letter: &HandledLetter, number: u64, at: jiff::Timestamp) {
+    pub(crate) fn close(&mut self, letter: &HandledLetter, number: u64, action: &Action) {
         if self.status.is_handled() && self.status != Status::Discarded {
             return;
         }
@@ -89,30 +105,44 @@ impl IndexEntry {
         if self.place == Place::Queue {
             self.place = Place::Deleting;
         }
-        self.closed_at = Some(at);
+        self.closed_at = Some(action.at);
+        self.job = action.job;
         self.action = Some(number);
         self.sent_as = letter.sent_as.as_deref().map(Box::from);
     }
 }
 
 fn add_to_history(incident: &mut Incident, letter: &HandledLetter, action: &Action) {
-    let is_same_run = |handling: &&mut Handling| {
-        handling.is_under_way
-            && handling.by == action.by
-            && handling.redriven_to == letter.redriven_to
+    let is_same_run = |handling: &&mut Handling| match action.job {
+        Some(_) => handling.job == action.job,
+        None => {
+            handling.is_under_way
+                && handling.by == action.by
+                && handling.redriven_to == letter.redriven_to
+        }
     };
+    // Later than the last, whatever this laptop's clock says, or it would never be news.
+    let last = incident.handlings.iter().map(|it| it.at.plus(SignedDuration::from_millis(1))).max();
+    let at = last.map_or(action.at, |earliest| earliest.max(action.at));
     if let Some(handling) = incident.handlings.iter_mut().find(is_same_run) {
         handling.letters += 1;
+        if !handling.is_under_way {
+            // Its job was paused and told of, and has been continued.
+            handling.at = at;
+            handling.is_under_way = true;
+            handling.concluded_at = None;
+        }
         return;
     }
-    // Later than the last, whatever this laptop's clock says, or it would never be news.
-    let after_last = incident.handlings.last().map(|it| it.at.plus(SignedDuration::from_millis(1)));
     incident.handlings.push(Handling {
         by: action.by.clone(),
-        at: after_last.map_or(action.at, |earliest| earliest.max(action.at)),
+        at,
         letters: 1,
         redriven_to: letter.redriven_to.clone(),
         is_under_way: true,
+        job: action.job,
+        returns: Returns::default(),
+        concluded_at: None,
     });
     incident.handlings.drain(..incident.handlings.len().saturating_sub(HANDLINGS_KEPT));
 }

@@ -10,6 +10,7 @@ mod journal;
 mod likeness;
 mod looked_up;
 mod moving;
+mod outcomes;
 mod overflow;
 mod patterns;
 mod reindexing;

@@ -79,6 +79,7 @@ impl LedgerWriter {
             }
         }
         if was_rebuild {
+            self.forget_outcomes();
             // These had left the ledger, or were about to, and must not be announced as new.
             self.retire(|incident| Some(incident.last_archived_at), now);
         }

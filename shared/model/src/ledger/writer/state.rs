@@ -8,8 +8,8 @@ use super::{grouping::Grouping, index::Index, working_set};
 use crate::{
     IncidentId, LetterKey,
     ledger::{
-        Consumer, Counts, Details, Incident, IndexEntry, PageNumber, PageSummary, Pages,
-        SegmentName, Status, Titles,
+        CauseSource, Consumer, Counts, Details, Incident, IndexEntry, PageNumber, PageSummary,
+        Pages, ReturnOf, SegmentName, Status, Titles,
     },
 };
 
@@ -168,10 +168,30 @@ fn count(counts: &mut Counts, entry: &IndexEntry) {
     if let Some(incident) = incident_of(counts, entry) {
         incident.add(entry);
     }
+    if let Some(returns) = return_counter_of(counts, entry) {
+        *returns += 1;
+    }
 }
 
 fn uncount(counts: &mut Counts, entry: &IndexEntry) {
     if let Some(incident) = incident_of(counts, entry) {
         incident.remove(entry);
     }
+    if let Some(returns) = return_counter_of(counts, entry) {
+        *returns = returns.saturating_sub(1);
+    }
+}
+
+/// Where a letter that came back counts, in the history of the incident that it was sent from.
+fn return_counter_of<'c>(counts: &'c mut Counts, entry: &IndexEntry) -> Option<&'c mut u64> {
+    let ReturnOf { job, incident, .. } = **entry.return_of.as_ref()?;
+    let is_same_incident = counts.surviving(incident) == counts.surviving(entry.incident_id);
+    let handlings = &mut counts.incidents.get_mut(&incident)?.handlings;
+    let returns = &mut handlings.iter_mut().find(|it| job.is_some() && it.job == job)?.returns;
+    Some(match entry.cause {
+        CauseSource::Awaited => &mut returns.awaited,
+        CauseSource::Unknown | CauseSource::Pending => &mut returns.cause_not_known,
+        _ if is_same_incident => &mut returns.same_error,
+        _ => &mut returns.new_error,
+    })
 }

@@ -100,10 +100,8 @@ impl LedgerWriter {
 
     /// Ends a turn: notes the incidents that have no open letter, and drops those long finished.
     pub fn finish_incidents(&mut self, now: Timestamp) {
+        self.conclude_jobs(now);
         for incident in self.counts.incidents.values_mut() {
-            for handling in &mut incident.handlings {
-                handling.is_under_way = false;
-            }
             if incident.open() == 0 {
                 incident.finished_at.get_or_insert(now);
             }

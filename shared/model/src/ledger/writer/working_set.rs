@@ -12,7 +12,7 @@ use crate::{
 /// How many letters are recognised after they have gone, because SQS can return a deleted one.
 pub const RECENT_WINDOW: usize = 20_000;
 /// Between the laptop that timed a redrive and SQS, which timed its copies.
-const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(15);
+pub const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(15);
 
 /// The pages with letters that a receive may bring, and the last page, which new letters join.
 pub fn for_receiving(pages: &Pages, counts: &Counts, now: Timestamp) -> BTreeSet<PageNumber> {

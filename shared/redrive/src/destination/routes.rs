@@ -2,13 +2,13 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use dlo_model::{QueueArn, QueueRef, Record, diagnosis};
-use dlo_queue::Queues;
+use dlo_model::{Depth, QueueArn, QueueFacts, QueueRef, Record, diagnosis};
 
-use crate::{Canary, Destination, RedriveError, RedriveOptions, check};
+use super::{Destination, Directory};
+use crate::{RedriveError, check};
 
 /// On top of every attempt's visibility timeout, for the consumer to poll and SQS to move it.
-const CANARY_MARGIN: Duration = Duration::from_secs(20);
+const RETRY_MARGIN: Duration = Duration::from_secs(20);
 
 /// The destinations that have been found so far.
 #[derive(Clone, Default)]
@@ -16,19 +16,19 @@ pub struct Routes(BTreeMap<QueueArn, Destination>);
 
 impl Routes {
     /// For a letter that has been [added](Self::add).
-    pub fn of(&self, record: &Record<'_>, options: &RedriveOptions) -> Option<&Destination> {
-        self.0.get(&address(record, options)?)
+    pub fn of(&self, record: &Record<'_>, to: Option<&Destination>) -> Option<&Destination> {
+        self.0.get(&address(record, to)?)
     }
 
     /// Finds the letter's destination, and checks that it would take it.
     pub async fn add(
         &mut self,
         record: &Record<'_>,
-        options: &RedriveOptions,
-        queues: &Queues,
-    ) -> Result<QueueArn, RedriveError> {
+        to: Option<&Destination>,
+        directory: &Directory,
+    ) -> Result<String, RedriveError> {
         let letter = || format!("letter {} of incident {}", record.message_id, record.incident_id);
-        let Some(arn) = address(record, options) else {
+        let Some(arn) = address(record, to) else {
             // Whoever sent the letter wrote that name, so it is offered and never used.
             return Err(match diagnosis::failed_queue(&record.letter()) {
                 Some(named) => RedriveError::OnlyNamedSource { letter: letter(), named },
@@ -39,9 +39,9 @@ impl Routes {
             return Err(RedriveError::DestinationIsOrigin);
         }
         if !self.0.contains_key(&arn) {
-            let destination = match &options.to {
+            let destination = match to {
                 Some(to) => to.clone(),
-                None => match queues.open(&QueueRef::Arn(arn.clone())).await {
+                None => match directory.queues.open(&QueueRef::Arn(arn.clone())).await {
                     Ok((queue, facts)) => Destination { queue, facts },
                     Err(error) => {
                         return Err(RedriveError::UnusableSourceQueue { letter: letter(), error });
@@ -54,21 +54,34 @@ impl Routes {
             Some(why) => {
                 Err(RedriveError::Unfit { letter: letter(), destination: arn.name().clone(), why })
             }
-            None => Ok(arn),
+            None => Ok(arn.to_string()),
         }
     }
 
-    /// Nothing, when there is no canary.
-    pub fn canary_wait(&self, canary: Canary) -> Option<Duration> {
+    /// The longest that a letter can take to be dead-lettered again.
+    pub fn retry_cycle(&self) -> Duration {
         let in_full = |Destination { facts, .. }: &Destination| {
             let attempts = facts.redrive_policy.as_ref().map_or(0, |it| it.max_receive_count);
-            facts.visibility_timeout.unsigned_abs() * attempts + CANARY_MARGIN
+            facts.visibility_timeout.unsigned_abs() * attempts + RETRY_MARGIN
         };
-        match canary {
-            Canary::Skip => None,
-            Canary::Wait(wait) => Some(wait),
-            Canary::WaitInFull => self.0.values().map(in_full).max(),
+        self.0.values().map(in_full).max().unwrap_or_default()
+    }
+
+    /// What waits at the destinations now. Nothing, unless they are all queues.
+    pub async fn backlog(&self) -> Result<Option<Depth>, RedriveError> {
+        let mut total = Depth::default();
+        for destination in self.0.values() {
+            let depth = destination.queue.facts().await?.depth;
+            total.visible += depth.visible;
+            total.in_flight += depth.in_flight;
+            total.delayed += depth.delayed;
         }
+        Ok(Some(total))
+    }
+
+    /// The destinations that are queues.
+    pub fn queues(&self) -> impl Iterator<Item = &QueueFacts> {
+        self.0.values().map(|destination| &destination.facts)
     }
 
     /// Whether every letter that fails again is dead-lettered into `queue`.
@@ -80,8 +93,8 @@ impl Routes {
     }
 }
 
-fn address(record: &Record<'_>, options: &RedriveOptions) -> Option<QueueArn> {
-    match &options.to {
+fn address(record: &Record<'_>, to: Option<&Destination>) -> Option<QueueArn> {
+    match to {
         Some(to) => Some(to.facts.arn.clone()),
         None => record.source_queue_arn.as_ref()?.parse().ok(),
     }

@@ -5,11 +5,12 @@ use std::{collections::HashSet, time::Duration};
 use dlo_model::{LetterKey, QueueArn, Record};
 use dlo_queue::{BATCH_MAX_BYTES, BATCH_MAX_ENTRIES, EntryError, Outgoing};
 use dlo_runtime::Deadline;
-use dlo_sweep::QueueLock;
+use dlo_store::StoreError;
 use tokio::time::Instant;
 
+use super::Destination;
 use crate::{
-    Destination, RedriveError,
+    RedriveError,
     check::{group, size_bytes},
 };
 
@@ -43,7 +44,7 @@ impl Sender {
     /// only the first letters if the step runs out of time, or fails.
     pub async fn send(
         &mut self,
-        lock: &QueueLock,
+        confirm_lease: &impl AsyncFn() -> Result<(), StoreError>,
         letters: &[Addressed<'_>],
         results: &mut Vec<Result<String, String>>,
     ) -> Result<(), RedriveError> {
@@ -57,7 +58,7 @@ impl Sender {
             }
             let batch = &rest[..self.batch_length(rest, &destination.facts.arn)];
             self.wait_for_turn(batch.len()).await;
-            let answers = self.send_batch(lock, batch, destination).await?;
+            let answers = self.send_batch(confirm_lease, batch, destination).await?;
             for ((record, _), answer) in batch.iter().zip(answers) {
                 if answer.is_err() {
                     self.block_group_of(record);
@@ -98,12 +99,12 @@ impl Sender {
     /// S3 cannot fence a send, so the lease is confirmed just before each call.
     async fn send_batch(
         &self,
-        lock: &QueueLock,
+        confirm_lease: &impl AsyncFn() -> Result<(), StoreError>,
         batch: &[Addressed<'_>],
         destination: &Destination,
     ) -> Result<Vec<Result<String, EntryError>>, RedriveError> {
         let send = async |messages: &[Outgoing<'_>]| {
-            lock.confirm().await?;
+            confirm_lease().await?;
             Ok::<_, RedriveError>(destination.queue.send(messages).await?)
         };
         let messages: Vec<_> =

@@ -1,0 +1,68 @@
+//! Sending letters that only the archive has. The queue is free meanwhile, but for short looks.
+
+use std::{
+    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    time::Duration,
+};
+
+use super::{lookout::Lookout, state::Runner, step::note_unreadable};
+use crate::RedriveError;
+
+const TICK: Duration = Duration::from_millis(100);
+
+impl Runner<'_> {
+    /// Until the wave is whole, there are none left, or the job must stop.
+    pub async fn handle_archived(&mut self) -> Result<(), RedriveError> {
+        let (returned, is_done) = (AtomicU64::new(0), AtomicBool::new(false));
+        let mut lookout = Lookout::new(self.locker, self.plan, self.stored.id);
+        // Beside the sending, so that a look does not lower its rate.
+        let looking = async {
+            while !is_done.load(Relaxed) {
+                tokio::time::sleep(TICK).await;
+                match lookout.look_if_due().await {
+                    Ok(sighting) => {
+                        returned.fetch_max(sighting.map_or(0, |it| it.returned), Relaxed)
+                    }
+                    Err(error) => {
+                        is_done.store(true, Relaxed);
+                        return Err(error);
+                    }
+                };
+            }
+            Ok(())
+        };
+        let sending = async {
+            let sent = self.send_archived(&returned, &is_done).await;
+            is_done.store(true, Relaxed);
+            sent
+        };
+        let (looked, sent) = tokio::join!(looking, sending);
+        self.note_returns(returned.load(Relaxed));
+        sent.and(looked)
+    }
+
+    async fn send_archived(
+        &mut self,
+        returned: &AtomicU64,
+        is_done: &AtomicBool,
+    ) -> Result<(), RedriveError> {
+        let lease = self.lease.clone();
+        loop {
+            self.catch_up().await?;
+            self.note_returns(returned.load(Relaxed));
+            if !self.may_go_on() || is_done.load(Relaxed) {
+                return Ok(());
+            }
+            let mut letters = self.archived.take(self.step_length()).await?;
+            if letters.is_empty() {
+                note_unreadable(&mut self.archived, self.outcome);
+                return Ok(());
+            }
+            let taken = letters.len();
+            letters.retain(|letter| !self.stored.handled_by_others.contains(&letter.chosen.key));
+            self.outcome.already_handled += (taken - letters.len()) as u64;
+            let unsent = self.step(letters, &async || lease.confirm().await).await?;
+            self.archived.put_back(unsent);
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Looking at the dead-letter queue for returns, as seldom as will do.
+
+use std::time::Duration;
+
+use dlo_model::{QueueRef, ledger::JobId};
+use dlo_sweep::{Ending, QueueLock};
+use tokio::time::Instant;
+
+use super::state::attend;
+use crate::{Plan, Purpose, QueueLocker, RedriveError};
+
+const DEPTH_INTERVAL: Duration = Duration::from_secs(2);
+/// The depth lags, and a sweep may drain a return before it shows.
+const LOOK_INTERVAL: Duration = Duration::from_secs(30);
+/// However fast letters arrive, they are hidden for a small share of the time.
+const SHORTEST_INTERVAL: Duration = Duration::from_secs(3);
+const LONGEST_LOOK: Duration = Duration::from_secs(20);
+
+pub struct Lookout<'a> {
+    locker: &'a QueueLocker,
+    plan: &'a Plan,
+    job: JobId,
+    looked_at: Instant,
+    asked_at: Instant,
+    /// The queue's depth when it was last looked at.
+    depth: Option<u64>,
+}
+
+pub struct Sighting {
+    /// Of the whole job.
+    pub returned: u64,
+    /// Letters that were there at the plan and still are, or that cannot be read. Nothing, if the
+    /// look reached every letter.
+    pub old_or_unread: Option<u64>,
+}
+
+impl<'a> Lookout<'a> {
+    pub fn new(locker: &'a QueueLocker, plan: &'a Plan, job: JobId) -> Self {
+        Self { locker, plan, job, looked_at: Instant::now(), asked_at: Instant::now(), depth: None }
+    }
+
+    pub async fn look_if_due(&mut self) -> Result<Option<Sighting>, RedriveError> {
+        let since = self.looked_at.elapsed();
+        if since >= LOOK_INTERVAL || (since >= SHORTEST_INTERVAL && self.has_depth_changed().await)
+        {
+            return self.look().await.map(Some);
+        }
+        Ok(None)
+    }
+
+    async fn has_depth_changed(&mut self) -> bool {
+        if !self.plan.has_queue || self.asked_at.elapsed() < DEPTH_INTERVAL {
+            return false;
+        }
+        self.asked_at = Instant::now();
+        // If SQS does not answer, the look that is due anyway will say why.
+        let Ok((_, facts)) = self.locker.queues.open(&QueueRef::Arn(self.plan.queue.clone())).await
+        else {
+            return false;
+        };
+        let depth = facts.depth.total();
+        self.depth.replace(depth).unwrap_or(0) != depth
+    }
+
+    pub async fn look(&mut self) -> Result<Sighting, RedriveError> {
+        let work = async |lock: &mut QueueLock| {
+            let ending = self.locker.hold_all(lock, LONGEST_LOOK, |_| true).await?;
+            let is_old = |key: &_| {
+                let entry = lock.ledger.writer.entry(*key);
+                entry.is_some_and(|it| {
+                    it.sent_at <= self.plan.made_at
+                        && it.return_of.as_ref().is_none_or(|of| of.job != Some(self.job))
+                })
+            };
+            let old_or_unread = matches!(ending, Ending::Short(_)).then(|| {
+                lock.held().into_iter().filter(is_old).count() as u64 + lock.unreached(ending)
+            });
+            Ok(Sighting {
+                returned: attend(lock, self.job, self.locker.deadline.now()),
+                old_or_unread,
+            })
+        };
+        let sighting = self.locker.hold(&self.plan.queue, Purpose::Letters, work).await?;
+        self.looked_at = Instant::now();
+        Ok(sighting)
+    }
+}

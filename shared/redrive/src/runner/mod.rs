@@ -1,0 +1,15 @@
+//! Carrying a job out.
+
+mod archived;
+mod begin;
+mod behind;
+mod kept;
+mod lookout;
+mod pending;
+mod run;
+mod state;
+mod step;
+mod watch;
+mod wave;
+
+pub use run::run;
