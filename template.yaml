@@ -96,6 +96,12 @@ Parameters:
     AllowedPattern: "|arn:[a-z-]+:logs:[^,]+[*](,arn:[a-z-]+:logs:[^,]+[*])*"
     ConstraintDescription: must be ARNs of log groups, each ending in :* or in a wildcard, separated by commas
     Description: ARNs of the consumers' log groups, in which causes are looked up. * is a wildcard.
+  RedriveTargets:
+    Type: String
+    Default: ""
+    AllowedPattern: "|arn:[a-z-]+:(lambda|sqs|sns|events):[^,]+(,arn:[a-z-]+:(lambda|sqs|sns|events):[^,]+)*"
+    ConstraintDescription: must be ARNs of functions, queues, topics or buses, separated by commas
+    Description: ARNs to which RedrivePolicy lets a person send the letters of Lambda, SNS and EventBridge.
   ChatRoutes:
     Type: String
     Default: ""
@@ -238,6 +244,7 @@ Conditions:
   HasChat: !Not [!Equals [!Ref Chat, none]]
   HasLogGroups: !Not [!Equals [!Ref LogGroups, ""]]
   NudgesSweeps: !Or [!Condition Adopts, !Condition HasLogGroups]
+  HasRedriveTargets: !Not [!Equals [!Ref RedriveTargets, ""]]
   HasRoutes: !Not [!Equals [!Ref ChatRoutes, ""]]
   HasEmail: !Not [!Equals [!Ref AlertEmail, ""]]
   HasPager: !Not [!Equals [!Ref PagerTopic, ""]]
@@ -1103,6 +1110,29 @@ Resources:
             Action: sqs:SendMessage
             Resource: !Sub "arn:${AWS::Partition}:sqs:${AWS::Region}:${AWS::AccountId}:*"
             Condition: {"Null": {"aws:ResourceTag/dlo:source": "false"}}
+          # Each action has an effect only on the ARNs of its own service.
+          - !If
+            - HasRedriveTargets
+            - Effect: Allow
+              Action: [lambda:InvokeFunction, sqs:SendMessage, sns:Publish, events:PutEvents]
+              Resource: !Split [",", !Ref RedriveTargets]
+            - !Ref AWS::NoValue
+          # To find whose failures come to a queue. ListFunctions also shows environment variables,
+          # but a letter from a function's DeadLetterConfig does not name it.
+          - !If
+            - HasRedriveTargets
+            - Effect: Allow
+              Action: [lambda:ListFunctions, sns:ListSubscriptions, sns:GetSubscriptionAttributes]
+              Resource: "*"
+            - !Ref AWS::NoValue
+          - !If
+            - HasRedriveTargets
+            - Effect: Allow
+              Action: [lambda:GetFunctionEventInvokeConfig, events:ListTargetsByRule]
+              Resource:
+                - !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:*"
+                - !Sub "arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:rule/*"
+            - !Ref AWS::NoValue
           - !If
             - HasTracker
             - Effect: Allow

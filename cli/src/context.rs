@@ -72,7 +72,9 @@ impl Context {
         let person = caller.or(std::env::var("USER").ok()).unwrap_or_else(|| "someone".to_owned());
         let observer = progress::observer(self.progress.clone());
         let operator = Operator::new(viewer, person, self.progress.clone(), observer);
-        Ok(operator.with_lambda(aws_sdk_lambda::Client::new(&self.aws)))
+        Ok(operator
+            .with_lambda(aws_sdk_lambda::Client::new(&self.aws))
+            .with_destinations(&self.aws))
     }
 
     pub fn renderer(&self) -> Renderer<'_> {

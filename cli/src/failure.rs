@@ -57,6 +57,8 @@ fn remedy(error: &AwsError) -> Option<String> {
         "Signature",
     ];
     let AwsError { action, code, .. } = error;
+    let is_opt_in =
+        ["sns:", "events:", "lambda:"].iter().any(|service| action.starts_with(service));
     Some(match error.fault() {
         _ if STALE.iter().any(|sign| code.contains(sign)) => {
             "the credentials have expired or are wrong: run `aws sso login`, or pass --profile"
@@ -66,6 +68,11 @@ fn remedy(error: &AwsError) -> Option<String> {
             "check --bucket and --region against the stack's BucketName output".to_owned()
         }
         _ if code == "NoReply" => "check the network, the Region and AWS_ENDPOINT_URL".to_owned(),
+        _ if is_opt_in && (error.fault() == Fault::Forbidden || code == "AuthorizationError") => {
+            format!(
+                "use a role that allows `{action}`; the stack's RedrivePolicy does once RedriveTargets lists the destination"
+            )
+        }
         Fault::Forbidden => format!(
             "use a role that allows `{action}`, such as one with the stack's ReadPolicy or RedrivePolicy"
         ),

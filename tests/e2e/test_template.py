@@ -180,8 +180,31 @@ def test_only_the_archiver_reads_logs_or_asks_lambda_and_only_when_given_log_gro
     assert TEMPLATE["Parameters"]["LogGroups"]["Default"] == ""
 
 
-def test_nobody_may_list_functions_whose_variables_could_hold_secrets():
-    assert "lambda:ListFunctions" not in json.dumps(RESOURCES)
+@pytest.mark.parametrize(
+    "action",
+    # The list of functions has their variables, which could hold secrets.
+    ["lambda:InvokeFunction", "sns:Publish", "events:PutEvents", "lambda:ListFunctions"],
+)
+def test_only_a_person_may_reach_other_destinations_and_only_after_opting_in(action):
+    granted = set()
+    for name, resource in RESOURCES.items():
+        if resource["Type"] in ("AWS::IAM::Role", "AWS::IAM::ManagedPolicy"):
+            properties = resource["Properties"]
+            for policy in properties.get("Policies", [properties]):
+                listed = policy["PolicyDocument"]["Statement"]
+                granting = (it for it in listed if f'"{action}"' in json.dumps(it))
+                granted |= {(name, it.get("Fn::If", [None])[0]) for it in granting}
+    assert granted == {("RedrivePolicy", "HasRedriveTargets")}
+    assert TEMPLATE["Parameters"]["RedriveTargets"]["Default"] == ""
+    users = [name for name, it in RESOURCES.items() if '"RedriveTargets"' in json.dumps(it)]
+    assert users == ["RedrivePolicy"]
+
+
+def test_the_operator_may_make_every_call_that_finds_or_reaches_a_destination():
+    code = "".join(sources("shared/redrive/src/destination/*.rs"))
+    called = set(re.findall(r'"((?:lambda|sns|events):[A-Z]\w+)"', code))
+    policies = json.dumps([RESOURCES["ReadPolicy"], RESOURCES["RedrivePolicy"]])
+    assert called and {action for action in called if f'"{action}"' not in policies} == set()
 
 
 def test_every_old_version_expires_and_no_current_object_of_a_ledger_does():

@@ -11,7 +11,7 @@ use dlo_model::{
     ledger::{Pace, Waves},
 };
 use dlo_operations::open_queue;
-use dlo_redrive::{LetterSource, Operation, RedriveOptions, Request, edited};
+use dlo_redrive::{Directory, LetterSource, Operation, RedriveOptions, Request, edited};
 use dlo_sweep::Patience;
 
 use super::{
@@ -47,9 +47,9 @@ Examples:
 pub struct Redrive {
     #[arg(value_parser = expect::<QueueRef>)]
     queue: QueueRef,
-    /// Send here, not to each letter's own source queue
-    #[arg(long, value_name = "QUEUE", value_parser = expect::<QueueRef>)]
-    to: Option<QueueRef>,
+    /// Send here, not where each letter was going: a queue, or the ARN of a function, topic or bus
+    #[arg(long, value_name = "QUEUE|ARN", value_parser = destination)]
+    to: Option<To>,
     /// Which letters count
     #[arg(long, default_value = "open", ignore_case = true)]
     from: From,
@@ -85,6 +85,21 @@ pub struct Redrive {
     filter: FilterArgs,
 }
 
+#[derive(Clone)]
+enum To {
+    Queue(QueueRef),
+    Other(String),
+}
+
+fn destination(text: &str) -> Result<To, String> {
+    if Directory::is_other_than_queue(text) {
+        return Ok(To::Other(text.to_owned()));
+    }
+    let queue =
+        expect(text).map_err(|why| format!("{why}, or the ARN of a function, topic or bus"));
+    queue.map(To::Queue)
+}
+
 fn rate(text: &str) -> Result<f64, &'static str> {
     let number = text.trim().trim_end_matches("/s").parse().ok();
     number
@@ -96,6 +111,9 @@ impl Redrive {
     pub async fn run(self, global: Global) -> anyhow::Result<Exit> {
         if self.managed && !self.filter.is_empty() {
             return Err(usage("--managed moves every letter; leave it out to choose some"));
+        }
+        if self.managed && matches!(self.to, Some(To::Other(_))) {
+            return Err(usage("SQS moves letters only to a queue; leave out --managed"));
         }
         output::require_consent(self.consent.yes || self.consent.dry_run || self.cancel)?;
         let context = Context::new(global, Some(&self.queue)).await?;
@@ -110,7 +128,7 @@ impl Redrive {
         }
         let queue = operator.queue(&self.queue).await?;
         let mut to_queue = None;
-        if let Some(given) = &self.to {
+        if let Some(To::Queue(given)) = &self.to {
             to_queue = Some(open_queue(&context.queues, given).await?.1.arn);
         }
         if self.managed {
@@ -134,6 +152,8 @@ impl Redrive {
         let mut to = None;
         if let Some(queue) = to_queue {
             to = Some(operator.directory().open(queue.as_str()).await?);
+        } else if let Some(To::Other(arn)) = &self.to {
+            to = Some(operator.directory().open(arn).await?);
         }
         let options = RedriveOptions {
             to,

@@ -29,6 +29,6 @@ pub mod examples;
 pub use letters::{
     Attribute, AttributeValue, DAY, Depth, HOUR, IncidentId, InvalidQueue, Letter, LetterKey,
     MINUTE, Mode, Moment, QueueArn, QueueFacts, QueueName, QueueRef, Record, RedrivePolicy, alarm,
-    event, text,
+    event, origin, text,
 };
 pub use wording::{Safe, Shareable, document, human, links, mask};

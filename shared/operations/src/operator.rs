@@ -43,6 +43,13 @@ impl Operator {
         self
     }
 
+    /// Lets it redrive to functions, subscribers and targets too.
+    #[must_use]
+    pub fn with_destinations(mut self, aws: &aws_config::SdkConfig) -> Self {
+        self.locker.directory.connect(aws);
+        self
+    }
+
     pub fn directory(&self) -> &Directory {
         &self.locker.directory
     }

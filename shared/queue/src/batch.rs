@@ -89,9 +89,14 @@ impl Queue {
         batch: &[usize],
     ) -> Result<EntryResults, AwsError> {
         let receipts: Vec<_> = batch.iter().map(|&position| all[position]).collect();
-        match action {
-            Action::Delete => self.sqs.delete(&self.url, &receipts).await,
-            Action::Hide(time) => self.sqs.hide(&self.url, &receipts, time).await,
+        let call = || match action {
+            Action::Delete => self.sqs.delete(&self.url, &receipts),
+            Action::Hide(time) => self.sqs.hide(&self.url, &receipts, time),
+        };
+        match (&self.pacers, action) {
+            (Some(pacers), Action::Delete) => pacers.delete.patiently(call).await,
+            (Some(pacers), Action::Hide(_)) => pacers.hide.patiently(call).await,
+            (None, _) => call().await,
         }
     }
 }

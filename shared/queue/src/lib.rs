@@ -3,6 +3,7 @@
 mod admission;
 mod api;
 mod batch;
+mod pacing;
 mod queue;
 mod queues;
 mod sdk;
@@ -12,5 +13,6 @@ pub use api::{
     Receipt, Received, Receiving, Sqs,
 };
 pub use batch::Unsettled;
+pub use pacing::is_throttle;
 pub use queue::Queue;
 pub use queues::Queues;

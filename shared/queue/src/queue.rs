@@ -6,12 +6,14 @@ use dlo_model::{Depth, QueueFacts, RedrivePolicy};
 use dlo_runtime::aws::AwsError;
 use jiff::SignedDuration;
 
-use crate::{Attributes, BATCH_MAX_BYTES, EntryResults, Outgoing, Receiving, Sqs};
+use crate::{Attributes, BATCH_MAX_BYTES, EntryResults, Outgoing, Receiving, Sqs, pacing::Pacers};
 
 #[derive(Clone)]
 pub struct Queue {
     pub(crate) sqs: Arc<dyn Sqs>,
     pub(crate) url: String,
+    /// Only a FIFO queue has a limit on calls.
+    pub(crate) pacers: Option<Arc<Pacers>>,
 }
 
 impl Queue {
@@ -32,11 +34,20 @@ impl Queue {
     }
 
     pub fn receive(&self, wait: Duration, hide_for: Duration) -> Receiving<'_> {
-        self.sqs.receive(&self.url, wait, hide_for)
+        let receive = move || self.sqs.receive(&self.url, wait, hide_for);
+        match &self.pacers {
+            Some(pacers) => Box::pin(pacers.receive.patiently(receive)),
+            None => receive(),
+        }
     }
 
+    /// A throttled call is not made again here, since the caller may by then have lost its lease.
     pub async fn send(&self, messages: &[Outgoing<'_>]) -> Result<EntryResults<String>, AwsError> {
-        self.sqs.send(&self.url, messages).await
+        let send = || self.sqs.send(&self.url, messages);
+        match &self.pacers {
+            Some(pacers) => pacers.send.once(send).await,
+            None => send().await,
+        }
     }
 
     /// A narrow IAM policy may refuse the question, and that must not stop a sweep.

@@ -14,12 +14,14 @@ use aws_sdk_sqs::{
 use dlo_model::{QueueArn, QueueFacts, QueueName, QueueRef};
 use dlo_runtime::aws::{AwsError, Fault};
 
-use crate::{Attributes, Queue, Sqs};
+use crate::{Attributes, Queue, Sqs, pacing::Pacers};
 
 #[derive(Clone)]
 pub struct Queues {
     sqs: Arc<dyn Sqs>,
     urls: Arc<Mutex<HashMap<QueueRef, String>>>,
+    /// By URL, so that a queue that is opened twice still has one allowance.
+    pacers: Arc<Mutex<HashMap<String, Arc<Pacers>>>>,
 }
 
 impl Queues {
@@ -31,12 +33,14 @@ impl Queues {
     }
 
     pub fn over(sqs: Arc<dyn Sqs>) -> Self {
-        Self { sqs, urls: Arc::default() }
+        Self { sqs, urls: Arc::default(), pacers: Arc::default() }
     }
 
     /// Finds a queue, and asks SQS about it.
     pub async fn open(&self, given: &QueueRef) -> Result<(Queue, QueueFacts), AwsError> {
-        let queue = Queue { sqs: self.sqs.clone(), url: self.url(given).await? };
+        let url = self.url(given).await?;
+        let pacers = given.name().is_fifo().then(|| self.pacers_of(&url));
+        let queue = Queue { sqs: self.sqs.clone(), url, pacers };
         let facts = queue.facts().await?;
         match given {
             // SQS finds a queue by name in the client's Region, whatever Region the ARN names.
@@ -82,6 +86,11 @@ impl Queues {
     ) -> Result<(), AwsError> {
         let body = serde_json::json!(dlo_model::event::Nudge { nudge: about.clone() }).to_string();
         self.sqs.send_text(&self.url(target).await?, &body, delay).await
+    }
+
+    fn pacers_of(&self, url: &str) -> Arc<Pacers> {
+        let mut pacers = self.pacers.lock().unwrap_or_else(PoisonError::into_inner);
+        pacers.entry(url.to_owned()).or_default().clone()
     }
 
     async fn url(&self, queue: &QueueRef) -> Result<String, AwsError> {

@@ -2,10 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use dlo_model::{
-    Attribute, AttributeValue, QueueFacts, Record,
-    diagnosis::{Clue, Diagnoser},
-};
+use dlo_model::{Attribute, AttributeValue, QueueFacts, Record};
 
 const MAX_ATTRIBUTES: usize = 10;
 
@@ -31,19 +28,8 @@ pub fn unsendable(record: &Record<'_>) -> Option<&'static str> {
     attributes.iter().find_map(wrong_attribute)
 }
 
-/// Why `destination` would not take it, or could do nothing with it.
+/// Why `destination` would not take it.
 pub fn unfit(record: &Record<'_>, destination: &QueueFacts) -> Option<&'static str> {
-    let is_pointer = || {
-        Diagnoser::default()
-            .diagnose(&record.letter(), &destination.arn)
-            .clues
-            .contains(&Clue::PayloadInStream)
-    };
-    if record.body.contains("BatchInfo") && is_pointer() {
-        return Some(
-            "it holds no payload, only a position in a stream; replay the stream from there",
-        );
-    }
     if size_bytes(record) > destination.max_message_bytes {
         return Some("it is larger than the destination's MaximumMessageSize; raise that");
     }

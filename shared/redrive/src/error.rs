@@ -6,7 +6,7 @@ use dlo_runtime::aws::AwsError;
 use dlo_store::StoreError;
 use dlo_sweep::LockError;
 
-use crate::LookupError;
+use crate::{LookupError, NoRoute};
 
 #[derive(Debug, thiserror::Error)]
 pub enum RedriveError {
@@ -38,8 +38,18 @@ pub enum RedriveError {
     OnlyNamedSource { letter: String, named: QueueName },
     #[error("the source queue of {letter} cannot be used, so choose one with --to: {error}")]
     UnusableSourceQueue { letter: String, error: AwsError },
-    #[error("`{0}` is not a queue's name, URL or ARN")]
+    #[error("`{0}` is not a queue's name, URL or ARN, or the ARN of a function, a topic or a bus")]
     NotADestination(String),
+    #[error("{letter} cannot be sent back: {why}")]
+    NoRoute { letter: String, why: NoRoute },
+    #[error(
+        "{letter} cannot be sent: it holds no payload, only a position in a stream; replay the stream from there"
+    )]
+    NoPayload { letter: String },
+    #[error(
+        "the destination has throttled every send for five minutes; run this again when it has room"
+    )]
+    Throttled,
     #[error(
         "job {job} was approved for other destinations than {found}; cancel it with `dlo jobs cancel {job}`, and plan again"
     )]
@@ -55,7 +65,7 @@ pub enum RedriveError {
     #[error("the destination is the dead-letter queue itself; choose another with --to")]
     DestinationIsOrigin,
     #[error("{letter} cannot be sent to `{destination}`: {why}")]
-    Unfit { letter: String, destination: QueueName, why: &'static str },
+    Unfit { letter: String, destination: String, why: &'static str },
 }
 
 impl From<StoreError> for RedriveError {
@@ -75,6 +85,7 @@ impl RedriveError {
     pub fn aws_error(&self) -> Option<&AwsError> {
         match self {
             Self::Lock(LockError::Queue(error) | LockError::Store(StoreError::Aws(error)))
+            | Self::NoRoute { why: NoRoute::Lookup(error), .. }
             | Self::UnusableSourceQueue { error, .. } => Some(error),
             _ => None,
         }

@@ -28,7 +28,7 @@ mod search;
 mod update;
 
 pub use condition::{Condition, InvalidCondition};
-pub use destination::{Destination, Directory};
+pub use destination::{Destination, Directory, NoRoute};
 pub use error::RedriveError;
 pub use filter::{Filter, LookupError, Selection, find_incident};
 pub use jobs::{JobList, JobState};

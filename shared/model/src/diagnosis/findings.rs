@@ -12,6 +12,7 @@ pub use super::reading::{Rank, join_error};
 use super::{
     Trace,
     reading::{Reading, filled},
+    stream_range::StreamRange,
 };
 use crate::{QueueName, QueueRef};
 
@@ -58,6 +59,7 @@ pub struct Findings {
     pub trace: Option<Trace>,
     pub request_id: Option<String>,
     pub clues: Vec<Clue>,
+    pub stream_range: Option<StreamRange>,
     pub expires_at: Option<Timestamp>,
     pub failed_queue: Option<QueueName>,
 }

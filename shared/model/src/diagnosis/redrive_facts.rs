@@ -2,7 +2,10 @@
 
 use jiff::Timestamp;
 
-use super::unwrap::{Configured, unwrap};
+use super::{
+    stream_range::StreamRange,
+    unwrap::{Configured, unwrap},
+};
 use crate::{Letter, QueueName};
 
 /// When the letter's Celery task expires. After that a worker drops it without running it.
@@ -15,4 +18,9 @@ pub fn expires_at(letter: &Letter) -> Option<Timestamp> {
 /// Whoever sent the letter wrote this, so offer it to a person and never send there unasked.
 pub fn failed_queue(letter: &Letter) -> Option<QueueName> {
     unwrap(letter, Configured::default()).found.failed_queue
+}
+
+/// What to read again, for a letter that holds only a position in a stream.
+pub fn stream_range(letter: &Letter) -> Option<StreamRange> {
+    unwrap(letter, Configured::default()).found.stream_range
 }

@@ -2,6 +2,7 @@
 
 pub mod alarm;
 pub mod event;
+pub mod origin;
 pub mod text;
 
 mod incident_id;

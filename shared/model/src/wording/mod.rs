@@ -19,6 +19,7 @@ mod phrases;
 mod redrives;
 mod renderer;
 mod safe;
+mod sending;
 mod subject;
 mod ticket;
 mod title;

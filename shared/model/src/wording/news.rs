@@ -79,20 +79,18 @@ impl IncidentView<'_> {
 
     fn aged(&self) -> Vec<Block> {
         let aged = safe!("{} closed with age:", human::count(self.incident.aged, "letter"));
-        let line = Line::default()
-            .strong(aged)
-            .text(" nobody redrove or discarded them in 14 days. The archive can still send them:");
-        let command = safe!("{} --from archive", self.redrive_command());
-        vec![Block::Paragraph(line), Block::Code(command)]
+        let line =
+            Line::default().strong(aged).text(" nobody redrove or discarded them in 14 days.");
+        self.offer_redrive(line, " The archive can still send them:", " --from archive")
     }
 
     fn aging(&self) -> Vec<Block> {
         let at = human::time(self.incident.ages_at().unwrap_or(self.renderer.now));
         let line = Line::new(safe!(
-            "A drained letter is open for 14 days, and the oldest closes at {}. The archive keeps them. To send them back before then:",
+            "A drained letter is open for 14 days, and the oldest closes at {}. The archive keeps them.",
             at
         ));
-        vec![headed("Letters are about to expire.", line), Block::Code(self.redrive_command())]
+        self.about_to_expire(line)
     }
 
     fn expiring(&self) -> Vec<Block> {
@@ -100,14 +98,18 @@ impl IncidentView<'_> {
         let archived = human::number(self.incident.kept);
         let unarchived = human::number(counts.not_archived());
         let line = Line::new("The oldest goes at ").then(self.expiry()).text(safe!(
-            ". Safe in the archive: {}. Not archived, in the whole queue: {}. To send them back before then:",
+            ". Safe in the archive: {}. Not archived, in the whole queue: {}.",
             archived,
             unarchived
         ));
-        let mut blocks =
-            vec![headed("Letters are about to expire.", line), Block::Code(self.redrive_command())];
+        let mut blocks = self.about_to_expire(line);
         blocks.extend(self.renderer.shortfall(counts));
         blocks
+    }
+
+    fn about_to_expire(&self, when: Line) -> Vec<Block> {
+        let lead = Line::default().strong("Letters are about to expire.").text(" ").then(when);
+        self.offer_redrive(lead, " To send them back before then:", "")
     }
 }
 

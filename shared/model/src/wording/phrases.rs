@@ -130,15 +130,6 @@ impl IncidentView<'_> {
             self.renderer.shown_bucket()
         )
     }
-
-    pub(super) fn redrive_command(&self) -> Safe {
-        safe!(
-            "dlo redrive {} --incident {} --bucket {}",
-            self.ledger.counts.queue_arn,
-            self.id,
-            self.renderer.shown_bucket()
-        )
-    }
 }
 
 pub(super) fn queue_link(queue: &QueueArn) -> Line {

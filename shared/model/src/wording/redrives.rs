@@ -33,7 +33,11 @@ impl IncidentView<'_> {
             Some(JobEnding::Cancelled | JobEnding::Replaced) => {
                 line.text(" The rest of it was cancelled.")
             }
-            None => line.text(" It is paused, and ").code("dlo jobs").text(" lists it."),
+            None => {
+                let (queue, bucket) = (&self.ledger.counts.queue_arn, self.renderer.shown_bucket());
+                let command = safe!("dlo jobs --queue {} --bucket {}", queue, bucket);
+                line.text(" It is paused, and ").code(command).text(" lists it.")
+            }
         };
         if let Some(at) = job.outcome_at().filter(|_| !job.is_concluded) {
             line = line.text(safe!(

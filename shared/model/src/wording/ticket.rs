@@ -26,6 +26,7 @@ impl IncidentView<'_> {
         }
         if !self.incident.is_drill() && !self.renderer.bucket.is_empty() {
             blocks.extend([Block::Heading("Next steps"), self.next_steps()]);
+            blocks.extend(self.way_back());
         }
         blocks.extend([Block::Heading("Details"), self.facts()]);
         blocks.extend(self.payload());
@@ -84,11 +85,12 @@ impl IncidentView<'_> {
 
     fn next_steps(&self) -> Block {
         let steps = [
-            ("# Read the letters", self.command("letters --incident")),
+            ("# Read the letters", Some(self.command("letters --incident"))),
             ("# After the fix: one goes first, then the rest, slowly", self.redrive_command()),
-            ("# Known, and it can wait", safe!("{} --for 7d", self.command("mute"))),
+            ("# Known, and it can wait", Some(safe!("{} --for 7d", self.command("mute")))),
         ];
-        Block::Code(Safe::lines(steps.into_iter().flat_map(|(why, command)| [why.into(), command])))
+        let steps = steps.into_iter().filter_map(|(why, command)| Some([why.into(), command?]));
+        Block::Code(Safe::lines(steps.flatten()))
     }
 
     fn arrivals(&self) -> Line {

@@ -2,151 +2,156 @@
 
 use std::{collections::HashSet, time::Duration};
 
-use dlo_model::{LetterKey, QueueArn, Record};
-use dlo_queue::{BATCH_MAX_BYTES, BATCH_MAX_ENTRIES, EntryError, Outgoing};
+use dlo_model::Record;
+use dlo_queue::{EntryResults, is_throttle};
 use dlo_runtime::Deadline;
 use dlo_store::StoreError;
-use tokio::time::Instant;
+use futures::{StreamExt, stream::FuturesUnordered};
+use tokio::time::{Instant, sleep_until};
 
-use super::Destination;
-use crate::{
-    RedriveError,
-    check::{group, size_bytes},
+use super::{
+    batch::{call, next_batch},
+    delivery::Parcel,
+    route::Route,
 };
+use crate::{RedriveError, check::group};
 
-/// A step's letters are sent for this long at most, however slowly SQS answers. Until they are
-/// recorded, a crash would send them again.
+/// A step's calls are begun for this long at most, however slowly they are answered. Until its
+/// letters are recorded, a crash would send them again.
 const STEP_MAX_TIME: Duration = Duration::from_millis(1_500);
-/// The SDK retries a failed call, but not the failed entries of a call that succeeded.
-const ENTRY_ATTEMPTS: u32 = 3;
-const ENTRY_PAUSE: Duration = Duration::from_millis(200);
+/// Calls overlap, so that the time that each takes does not lower the rate.
+const CALLS_AT_ONCE: usize = 32;
+/// How far sending may catch up, so that the bookkeeping between steps does not lower it either.
+const CATCH_UP: Duration = Duration::from_millis(200);
+const THROTTLE_PAUSE: Duration = Duration::from_millis(500);
+/// A throttle is an error only when it has let no letter through for this long.
+const THROTTLE_PATIENCE: Duration = Duration::from_mins(5);
 
-pub type Addressed<'a> = (&'a Record<'static>, &'a Destination);
+pub type Addressed<'a> = (&'a Record<'static>, &'a Route);
+/// A letter's new id, or why it was refused. Nothing, if it is still to be sent.
+pub type Answer = Option<Result<String, String>>;
 
 pub struct Sender {
     per_second: f64,
     next_at: Instant,
     /// FIFO groups with a letter that was not sent. None of theirs may overtake it.
     blocked: HashSet<String>,
+    throttled_since: Option<Instant>,
     deadline: Deadline,
 }
 
 impl Sender {
     pub fn new(per_second: f64, deadline: Deadline) -> Self {
-        Self { per_second, next_at: Instant::now(), blocked: HashSet::new(), deadline }
+        let (next_at, blocked) = (Instant::now(), HashSet::new());
+        Self { per_second, next_at, blocked, throttled_since: None, deadline }
     }
 
     pub fn block_group_of(&mut self, record: &Record<'_>) {
         self.blocked.extend(group(record).map(str::to_owned));
     }
 
-    /// Puts into `results`, for each letter in turn, its new id or why it was not sent. They cover
-    /// only the first letters if the step runs out of time, or fails.
+    /// Puts one answer for each letter into `answers`, even if it then fails. A step that runs out
+    /// of time, is throttled or fails begins no more calls, and waits for those that it has begun.
     pub async fn send(
         &mut self,
         confirm_lease: &impl AsyncFn() -> Result<(), StoreError>,
         letters: &[Addressed<'_>],
-        results: &mut Vec<Result<String, String>>,
+        answers: &mut Vec<Answer>,
     ) -> Result<(), RedriveError> {
-        let ends_at = self.next_at.max(Instant::now()) + STEP_MAX_TIME;
-        while let rest @ [(first, destination), ..] = &letters[results.len()..]
-            && Instant::now() < ends_at
-        {
-            if self.is_blocked(first, destination) {
-                results.push(Err("an earlier letter of its group was not sent".to_owned()));
-                continue;
-            }
-            let batch = &rest[..self.batch_length(rest, &destination.facts.arn)];
-            self.wait_for_turn(batch.len()).await;
-            let answers = self.send_batch(confirm_lease, batch, destination).await?;
-            for ((record, _), answer) in batch.iter().zip(answers) {
-                if answer.is_err() {
-                    self.block_group_of(record);
+        let parcels: Vec<_> = letters.iter().map(parcel).collect();
+        answers.resize(parcels.len(), None);
+        let mut waiting: Vec<_> = (0..parcels.len()).collect();
+        let (mut calls, mut busy_groups) = (FuturesUnordered::new(), HashSet::new());
+        let (run, mut failure) = (self.deadline, None);
+        let mut ends_at = self.next_at.max(Instant::now()) + STEP_MAX_TIME;
+        loop {
+            self.refuse_blocked(&parcels, &mut waiting, answers);
+            let may_call = calls.len() < CALLS_AT_ONCE && Instant::now() < ends_at;
+            let batch = next_batch(&parcels, if may_call { &waiting } else { &[] }, &busy_groups);
+            tokio::select! {
+                biased;
+                Some((batch, reply)) = calls.next() => {
+                    let batch: Vec<usize> = batch;
+                    for group in batch.iter().filter_map(|at| parcels[*at].ordered_group()) {
+                        busy_groups.remove(group);
+                    }
+                    let noted = self.note_reply(reply, &batch, &parcels, answers);
+                    failure = failure.or(noted.err());
+                    // No later letter of a group may overtake one that is still to be sent.
+                    if batch.iter().any(|at| answers[*at].is_none()) {
+                        ends_at = Instant::now();
+                    }
                 }
-                results.push(answer.map_err(|error| error.code));
+                () = sleep_until(self.next_at), if !batch.is_empty() => {
+                    self.take_turn(batch.len());
+                    waiting.retain(|at| !batch.contains(at));
+                    let chosen: Vec<_> = batch.iter().map(|at| &parcels[*at]).collect();
+                    busy_groups.extend(chosen.iter().filter_map(|parcel| parcel.ordered_group()));
+                    calls.push(async move { (batch, call(confirm_lease, &chosen, &run).await) });
+                }
+                else => return failure.map_or(Ok(()), Err),
             }
         }
-        Ok(())
     }
 
     #[expect(clippy::cast_precision_loss, reason = "a batch has ten letters at most")]
-    async fn wait_for_turn(&mut self, letters: usize) {
-        tokio::time::sleep_until(self.next_at).await;
-        // A little catching up is allowed, so that slow bookkeeping does not lower the rate.
-        let earliest = Instant::now().checked_sub(ENTRY_PAUSE).unwrap_or(self.next_at);
+    fn take_turn(&mut self, letters: usize) {
+        let earliest = Instant::now().checked_sub(CATCH_UP).unwrap_or(self.next_at);
         let share = Duration::from_secs_f64(letters as f64 / self.per_second);
         self.next_at = self.next_at.max(earliest) + share;
     }
 
-    fn is_blocked(&self, record: &Record<'_>, destination: &Destination) -> bool {
-        destination.facts.arn.name().is_fifo()
-            && group(record).is_some_and(|it| self.blocked.contains(it))
-    }
-
-    /// A batch has one letter of a group at most, because one entry can fail and the next succeed.
-    fn batch_length(&self, letters: &[Addressed<'_>], to: &QueueArn) -> usize {
-        let (mut bytes, mut groups) = (0, HashSet::new());
-        let fits = |(record, destination): &&Addressed<'_>| {
-            bytes += size_bytes(record);
-            destination.facts.arn == *to
-                && bytes <= BATCH_MAX_BYTES
-                && !self.is_blocked(record, destination)
-                && (!to.name().is_fifo() || groups.insert(group(record).map(str::to_owned)))
-        };
-        letters.iter().take(BATCH_MAX_ENTRIES).take_while(fits).count().max(1)
-    }
-
-    /// S3 cannot fence a send, so the lease is confirmed just before each call.
-    async fn send_batch(
+    fn refuse_blocked(
         &self,
-        confirm_lease: &impl AsyncFn() -> Result<(), StoreError>,
-        batch: &[Addressed<'_>],
-        destination: &Destination,
-    ) -> Result<Vec<Result<String, EntryError>>, RedriveError> {
-        let send = async |messages: &[Outgoing<'_>]| {
-            confirm_lease().await?;
-            Ok::<_, RedriveError>(destination.queue.send(messages).await?)
+        parcels: &[Parcel<'_>],
+        waiting: &mut Vec<usize>,
+        answers: &mut [Answer],
+    ) {
+        let is_blocked = |at: &mut usize| {
+            parcels[*at].ordered_group().is_some_and(|group| self.blocked.contains(group))
         };
-        let messages: Vec<_> =
-            batch.iter().map(|(record, _)| self.outgoing(record, destination)).collect();
-        let mut results = send(&messages).await?;
-        for attempt in 1..ENTRY_ATTEMPTS {
-            let may_pass =
-                |position: &usize| results[*position].as_ref().is_err_and(|it| !it.is_permanent);
-            let again: Vec<_> = (0..results.len()).filter(may_pass).collect();
-            if again.is_empty() {
-                break;
-            }
-            tokio::time::sleep(ENTRY_PAUSE * attempt).await;
-            let retried: Vec<_> =
-                again.iter().map(|position| messages[*position].clone()).collect();
-            // The entries that were sent must be recorded, whatever becomes of these.
-            let Ok(answers) = send(&retried).await else { break };
-            for (position, answer) in again.into_iter().zip(answers) {
-                results[position] = answer;
-            }
+        for at in waiting.extract_if(.., is_blocked) {
+            answers[at] = Some(Err("an earlier letter of its group was not sent".to_owned()));
         }
-        Ok(results)
     }
 
-    fn outgoing<'r>(&self, record: &'r Record<'_>, destination: &Destination) -> Outgoing<'r> {
-        // Lambda counts hops in `Lineage`, and stops a function at about 16.
-        let without_hops = |header: &String| {
-            header
-                .split(';')
-                .filter(|part| !part.starts_with("Lineage="))
-                .collect::<Vec<_>>()
-                .join(";")
+    fn note_reply(
+        &mut self,
+        reply: Result<EntryResults<String>, RedriveError>,
+        batch: &[usize],
+        parcels: &[Parcel<'_>],
+        answers: &mut [Answer],
+    ) -> Result<(), RedriveError> {
+        let results = match reply {
+            Ok(results) => results,
+            Err(error) if is_throttled_send(&error) => return self.slow_down(),
+            Err(error) => return Err(error),
         };
-        Outgoing {
-            body: &record.body,
-            attributes: &record.message_attributes,
-            group: group(record),
-            // New for each run, or SQS would drop a letter that it saw in the last five minutes.
-            deduplication_id: (destination.facts.arn.name().is_fifo()).then(|| {
-                format!("dlo-{}-{}", self.deadline.run_id(), LetterKey::of(&record.message_id))
-            }),
-            trace_header: record.system_attributes.get("AWSTraceHeader").map(without_hops),
+        for (at, result) in batch.iter().zip(results) {
+            match &result {
+                Ok(_) => self.throttled_since = None,
+                Err(error) if is_throttle(&error.code) => continue,
+                Err(_) => self.block_group_of(&parcels[*at].message),
+            }
+            answers[*at] = Some(result.map_err(|error| error.code));
         }
+        if batch.iter().any(|at| answers[*at].is_none()) { self.slow_down() } else { Ok(()) }
     }
+
+    fn slow_down(&mut self) -> Result<(), RedriveError> {
+        let now = Instant::now();
+        self.next_at = self.next_at.max(now + THROTTLE_PAUSE);
+        if self.throttled_since.get_or_insert(now).elapsed() >= THROTTLE_PATIENCE {
+            return Err(RedriveError::Throttled);
+        }
+        Ok(())
+    }
+}
+
+fn parcel<'a>(&(letter, route): &Addressed<'a>) -> Parcel<'a> {
+    Parcel { letter, message: route.message(letter), destination: &route.destination }
+}
+
+fn is_throttled_send(error: &RedriveError) -> bool {
+    error.aws_error().is_some_and(|error| is_throttle(&error.code))
 }

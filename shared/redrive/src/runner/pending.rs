@@ -5,7 +5,11 @@ use std::collections::{HashMap, VecDeque};
 use dlo_model::{LetterKey, QueueName, Record, ledger::SegmentName};
 use dlo_store::{Loss, SegmentReader, Store, StoreError};
 
-use crate::{LetterSource, Request, check, plan::ChosenLetter};
+use crate::{
+    LetterSource, Request, check,
+    destination::{READ_AHEAD_LETTERS, interleave_groups},
+    plan::ChosenLetter,
+};
 
 const STEP_MAX_BYTES: usize = 8 << 20;
 
@@ -21,6 +25,7 @@ pub struct PendingLetters<'a> {
     /// These are still to be found by `reader`.
     unread: HashMap<LetterKey, &'a ChosenLetter>,
     reader: SegmentReader,
+    is_fifo: bool,
 }
 
 impl<'a> PendingLetters<'a> {
@@ -43,7 +48,12 @@ impl<'a> PendingLetters<'a> {
             segments.dedup();
             unread.extend(letters.into_iter().map(|letter| (letter.key, letter)));
         }
-        Self { ready, unread, reader: store.read_segments(queue, segments) }
+        Self {
+            ready,
+            unread,
+            reader: store.read_segments(queue, segments),
+            is_fifo: queue.is_fifo(),
+        }
     }
 
     pub fn count(&self) -> u64 {
@@ -52,6 +62,10 @@ impl<'a> PendingLetters<'a> {
 
     /// The next letters, at most `most` of them.
     pub async fn take(&mut self, most: usize) -> Result<Vec<PendingLetter>, StoreError> {
+        if self.is_fifo {
+            self.read_ahead().await?;
+            interleave_groups(&mut self.ready, |letter| check::group(letter.record.as_deref()?));
+        }
         let (mut letters, mut bytes) = (Vec::new(), 0);
         while letters.len() < most
             && bytes < STEP_MAX_BYTES
@@ -67,6 +81,23 @@ impl<'a> PendingLetters<'a> {
         if let Some(letter) = self.ready.pop_front() {
             return Ok(Some(letter));
         }
+        self.read().await
+    }
+
+    async fn read_ahead(&mut self) -> Result<(), StoreError> {
+        let size = |letter: &PendingLetter| letter.record.as_deref().map_or(0, check::size_bytes);
+        let mut bytes: usize = self.ready.iter().take(READ_AHEAD_LETTERS).map(size).sum();
+        while self.ready.len() < READ_AHEAD_LETTERS
+            && bytes < STEP_MAX_BYTES
+            && let Some(letter) = self.read().await?
+        {
+            bytes += size(&letter);
+            self.ready.push_back(letter);
+        }
+        Ok(())
+    }
+
+    async fn read(&mut self) -> Result<Option<PendingLetter>, StoreError> {
         while !self.unread.is_empty()
             && let Some((_, record)) = self.reader.next().await?
         {

@@ -71,10 +71,10 @@ impl Runner<'_> {
         let (mut results, began_at) = (Vec::new(), self.locker.deadline.now());
         let sending = self.sender.send(confirm_lease, &addressed, &mut results).await;
 
-        let answered = results.len();
-        for ((letter, (_, destination)), result) in letters.iter().zip(&addressed).zip(results) {
-            match result {
-                Ok(id) => {
+        for ((letter, (_, destination)), result) in letters.iter().zip(&addressed).zip(&results) {
+            match result.clone() {
+                None => {}
+                Some(Ok(id)) => {
                     self.copies.push_back((id.clone(), began_at));
                     let redriven_to = Some(destination.name());
                     handled.push(HandledLetter {
@@ -83,12 +83,13 @@ impl Runner<'_> {
                         ..letter.chosen.handled()
                     });
                 }
-                Err(reason) => *self.outcome.refused.entry(reason).or_default() += 1,
+                Some(Err(reason)) => *self.outcome.refused.entry(reason).or_default() += 1,
             }
         }
         self.copies.drain(..self.copies.len().saturating_sub(COPIES_REMEMBERED));
         self.outcome.sent += handled.len() as u64;
-        letters.drain(..answered);
+        let mut results = results.iter();
+        letters.retain(|_| results.next().is_none_or(Option::is_none));
         sending
     }
 }

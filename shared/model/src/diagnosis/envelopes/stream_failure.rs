@@ -6,6 +6,7 @@ use super::Inside;
 use crate::diagnosis::{
     Clue, Form,
     findings::{Findings, Rank},
+    stream_range::StreamRange,
 };
 
 pub fn open(json: &mut Value, found: &mut Findings) -> Option<Inside> {
@@ -18,5 +19,6 @@ pub fn open(json: &mut Value, found: &mut Findings) -> Option<Inside> {
     found.target(context["functionArn"].as_str().or(context["partnerResourceArn"].as_str()));
     found.request_id(context["requestId"].as_str());
     found.clue(Clue::PayloadInStream);
+    found.stream_range = StreamRange::of_batch(batch);
     Some(Inside::Unreadable(Form::Elsewhere))
 }

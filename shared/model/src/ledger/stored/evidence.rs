@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Fields;
+use super::{Fields, Origins};
 use crate::{
     IncidentId, Letter,
     diagnosis::{self, Clue, Diagnosis, Form, Trace},
@@ -44,6 +44,8 @@ pub struct Evidence {
     /// By path, the values that most letters share, each with its hash.
     #[serde(default)]
     pub shared_values: BTreeMap<String, (u32, Value)>,
+    #[serde(default, skip_serializing_if = "Origins::is_empty")]
+    pub origins: Origins,
 }
 
 /// A letter to look for in the consumer's log.
@@ -68,6 +70,7 @@ impl Evidence {
     pub(crate) fn add(&mut self, letter: &Letter, diagnosis: &Diagnosis, sent_at: Timestamp) {
         *self.forms.entry(diagnosis.form).or_default() += 1;
         self.fields.add(&diagnosis.shape);
+        self.origins.add(letter, diagnosis);
         self.keep_shared_values(letter, diagnosis);
         let received_at = letter.first_received_at().unwrap_or(sent_at);
         self.first_received_at =
