@@ -12,6 +12,7 @@ from harness.serving import Response, wait_for
 from harness.stack import template
 
 AT_ONCE = ("--yes", "--no-canary", "--rate", "500")
+JOB_LEASE_SECONDS = 15
 
 
 def test_a_killed_holder_keeps_the_queue_for_two_minutes_at_most_whatever_its_timeout(office):
@@ -52,7 +53,7 @@ class SlowSends:
         office.proxy.intercept = self._intercept
 
     def _intercept(self, step, request, forward):
-        if step == "PUT counts":
+        if step == "PUT runner":
             if self._refuses_renewals and self.sent:
                 return Response(403, b"<Error><Code>AccessDenied</Code></Error>")
             self.renewed.append(time.monotonic())
@@ -75,10 +76,9 @@ def test_a_step_that_outlasts_the_lease_renews_it_so_a_second_redrive_repeats_no
     office, calls = fifo_group, SlowSends(fifo_group)
     first = office.start_dlo("redrive", office.name, *AT_ONCE)
     wait_for("the first send", lambda: calls.sent)
-    lease = office.lease()["seconds"]
     while first.poll() is None:
         office.start_dlo("redrive", office.name, *AT_ONCE).wait(150)
-    assert calls.sent[-1] - calls.sent[0] > lease
+    assert calls.sent[-1] - calls.sent[0] > JOB_LEASE_SECONDS
     assert (first.returncode, len(calls.sent)) == (0, 40)
     assert office.consumed_numbers() == list(range(40))
 
@@ -87,10 +87,9 @@ def test_a_holder_that_cannot_renew_stops_sending_before_its_lease_ends(fifo_gro
     office, calls = fifo_group, SlowSends(fifo_group, refuses_renewals=True)
     office.dlo("redrive", office.name, *AT_ONCE, status=1)
     assert 0 < len(calls.sent) < 40
-    assert calls.sent[-1] < calls.renewed[-1] + office.lease()["seconds"]
+    assert calls.sent[-1] < calls.renewed[-1] + JOB_LEASE_SECONDS
 
     office.proxy.deny(lambda step: False)
-    office.end_lease()
     assert office.redrive()["sent"] == 40 - len(calls.sent)
     assert office.consumed_numbers() == list(range(40))
 

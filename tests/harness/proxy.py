@@ -1,6 +1,7 @@
 """Stands between a binary and the local AWS, to watch its calls and to break them."""
 
 import http.client
+import re
 from collections.abc import Callable
 from urllib.parse import unquote, urlsplit
 
@@ -56,6 +57,10 @@ def name_of(request: Request) -> str:
     match unquote(urlsplit(request.path).path).split("/")[2:]:
         case ["ledgers", _queue, document, *_]:
             return f"{request.method} {document.removesuffix('.json')}"
+        case ["actions", _queue, _job, document]:
+            return f"{request.method} {document.split('.')[0]}"
+        case ["actions", *_] if re.search(rb'"kind":\{?"(approve|pass_waves|cancel|end)"', request.body):
+            return "PUT job"
         case ["letters" | "actions" as folder, *_]:
             return f"{request.method} {folder}"
     return f"{request.method} bucket"

@@ -145,6 +145,9 @@ fn a_redrive_is_reported_once_and_closes_only_by_choice() {
             at: NOW,
             letters: 5,
             redriven_to: None,
+            job: None,
+            returns: dlo_model::ledger::Returns::default(),
+            concluded_at: None,
         });
         let news = vec![News::Handled { after: Timestamp::UNIX_EPOCH }];
         let update = Update {

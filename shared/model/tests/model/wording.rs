@@ -148,6 +148,9 @@ fn comments_and_notices() {
         at: NOW,
         letters: 2,
         redriven_to,
+        job: None,
+        returns: dlo_model::ledger::Returns::default(),
+        concluded_at: None,
     });
     let incident = story.incident();
     incident.kept = 2;

@@ -1,4 +1,4 @@
-//! Plays seeds of the simulation, or takes the ledger's measures.
+//! Plays seeds of the simulation, or takes the measures.
 //!
 //! A program, because a test cannot share the release build: it needs unwinding, and so a second
 //! optimised SDK.
@@ -16,15 +16,17 @@ const USAGE: &str = "\
 simulate FIRST..END           play these seeds
 simulate SEED                 play one, and print its log
 simulate sabotage FIRST..END  play them with each planted bug
-simulate measure [NAME]       take the ledger's measures: journal, year, statuses, drain";
+simulate measure [NAME]       take the measures: journal, year, statuses, drain, waves, rate";
 const LINES_PER_SEED: usize = 3;
 
 type TakeMeasures = fn() -> Vec<Measure>;
-const MEASURES: [(&str, TakeMeasures); 4] = [
+const MEASURES: [(&str, TakeMeasures); 6] = [
     ("journal", measures::requests_after_a_long_journal),
     ("year", measures::counts_after_a_year),
     ("statuses", measures::memory_for_statuses),
     ("drain", measures::requests_to_drain),
+    ("waves", measures::redrives_during_an_incident),
+    ("rate", measures::redrive_from_the_archive),
 ];
 
 fn main() -> ExitCode {

@@ -1,6 +1,6 @@
 //! What a person's command costs after many earlier ones, against the same on a new ledger.
 
-use dlo_model::{IncidentId, Mode, event::Event};
+use dlo_model::{IncidentId, Mode, event::Event, ledger::Waves};
 use dlo_store::no_incidents;
 use serde_json::json;
 
@@ -35,7 +35,7 @@ async fn requests_after(actions: usize, mode: Mode) -> [u64; 2] {
     if actions > 0 {
         let incident = archive_orders(&stack, actions).await;
         stack.carry_out(redrive_of(incident)).await;
-        assert_eq!(stack.take_traces().iter().map(|it| it.journal.len()).sum::<usize>(), actions);
+        assert!(stack.take_traces().iter().map(|it| it.journal.len()).sum::<usize>() >= actions);
     }
     let incident = archive_orders(&stack, LETTERS_PLANNED).await;
     stack.take_requests();
@@ -57,13 +57,5 @@ async fn archive_orders(stack: &Stack, letters: usize) -> IncidentId {
 }
 
 fn redrive_of(incident: IncidentId) -> Errand {
-    Errand {
-        incident,
-        kind: None,
-        rate: Some(1),
-        has_canary: false,
-        is_from_archive: false,
-        is_asked_first: false,
-        limit: None,
-    }
+    Errand { rate: Some(1), waves: Waves::None, ..Errand::redrive(incident) }
 }

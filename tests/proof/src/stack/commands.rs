@@ -2,26 +2,30 @@
 
 use std::{sync::Arc, time::Duration};
 
-use dlo_model::{
-    IncidentId, QueueRef,
-    ledger::{Pace, Waves},
-};
-use dlo_operations::{OperationError, Operator, Viewer};
+use dlo_logs::Logs;
+use dlo_model::{IncidentId, QueueRef, ledger::Pace};
+use dlo_operations::{JobSummary, OperationError, Operator, Viewer};
 use dlo_redrive::{Filter, LetterSource, Operation, Outcome, Plan, RedriveOptions, Request};
-use dlo_sweep::{Policy, Progress};
+use dlo_sweep::{LogAccess, Patience, Policy, Progress, Searcher};
 use tokio::time::sleep;
 
 use super::{
-    deployment::Stack,
+    deployment::{LOG_GROUP, Stack},
     process::Process,
     trace::{Errand, Role},
 };
 
 const TIME_AT_PROMPT: Duration = Duration::from_secs(45);
 
+#[derive(Debug, Clone, Copy)]
+pub enum Steering {
+    Cancel,
+    GoOn,
+}
+
 impl Stack {
-    /// `dlo redrive` or `dlo discard`.
-    pub async fn carry_out(&self, errand: Errand) {
+    /// `dlo redrive` or `dlo discard`. Nothing, if it died or failed.
+    pub async fn carry_out(&self, errand: Errand) -> Option<Outcome> {
         let (process, operator) = self.start_dlo(Role::Person(errand.clone()));
         let work = async {
             let queue = operator.queue(&self.queue_ref()).await?;
@@ -36,9 +40,38 @@ impl Stack {
             }
             Ok::<_, OperationError>(outcome)
         };
+        let ended = process.perform(Box::pin(work)).await?;
+        process.note(format_args!("ends with {ended:?}"));
+        process.put_late();
+        ended.ok()
+    }
+
+    /// `dlo jobs --all`, for when nothing goes wrong.
+    pub async fn jobs(&self) -> Vec<JobSummary> {
+        self.start_dlo(Role::Onlooker).1.viewer.jobs(None).await.unwrap()
+    }
+
+    /// `dlo jobs continue`, for when nothing goes wrong.
+    pub async fn continue_job(&self, job: &JobSummary) -> Result<Outcome, OperationError> {
+        let (_, operator) = self.start_dlo(Role::Onlooker);
+        let mut outcome = Outcome::default();
+        Box::pin(operator.continuation(job).await?.run(|_| {}, &mut outcome)).await?;
+        Ok(outcome)
+    }
+
+    /// `dlo jobs cancel` or `dlo jobs go-on`, for the newest job that has not ended.
+    pub async fn steer(&self, steering: Steering) {
+        let (process, operator) = self.start_dlo(Role::Onlooker);
+        let work = async {
+            let jobs = operator.viewer.jobs(None).await?;
+            match (jobs.iter().find(|job| job.ending.is_none()), steering) {
+                (Some(job), Steering::Cancel) => operator.cancel_job(job).await,
+                (Some(job), Steering::GoOn) => operator.pass_wave(job).await,
+                (None, _) => Ok(()),
+            }
+        };
         if let Some(ended) = process.perform(Box::pin(work)).await {
-            process.note(format_args!("ends with {ended:?}"));
-            process.put_late();
+            process.note(format_args!("ends {steering:?} with {ended:?}"));
         }
     }
 
@@ -68,7 +101,15 @@ impl Stack {
         let (process, queues, store) = self.start(role, Duration::from_hours(24));
         let viewer =
             Viewer { queues, store, policy: Policy::default(), deadline: process.deadline };
-        (process, Operator::new(viewer, "ana".to_owned(), Progress::default(), Arc::new(|_| {})))
+        let operator =
+            Operator::new(viewer, "ana".to_owned(), Progress::default(), Arc::new(|_| {}));
+        if !self.reads_log {
+            return (process, operator);
+        }
+        let logs = Logs::over(Arc::new(self.cloud.clone()));
+        let searcher =
+            Searcher::Person { group: Some(LOG_GROUP.to_owned()), patience: Patience::LooksAgain };
+        (process, operator.with_logs(LogAccess { logs, searcher }))
     }
 
     fn queue_ref(&self) -> QueueRef {
@@ -77,14 +118,10 @@ impl Stack {
 }
 
 fn request_of(errand: &Errand) -> Request {
-    let redrive = |rate: u8| {
+    let redrive = |rate: u16| {
         Operation::Redrive(Box::new(RedriveOptions {
             to: None,
-            pace: Pace {
-                per_second: rate.into(),
-                waves: if errand.has_canary { Waves::WaitInFull } else { Waves::None },
-                max_returns: 5,
-            },
+            pace: Pace { per_second: rate.into(), waves: errand.waves, max_returns: 5 },
         }))
     };
     Request {

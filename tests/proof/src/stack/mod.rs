@@ -2,6 +2,7 @@
 
 mod clock;
 mod commands;
+mod consumer;
 mod deployment;
 mod functions;
 mod process;
@@ -12,6 +13,7 @@ mod trace;
 mod vendors;
 
 pub use clock::on_virtual_clock;
+pub use commands::Steering;
 pub use deployment::{LOG_GROUP, Setup, Stack};
 pub use process::{BUCKET, Hazards};
 pub use sabotage::Sabotage;

@@ -44,6 +44,8 @@ pub struct Process {
     pub unput: Mutex<Vec<(String, Bytes)>>,
     /// The counts that it last stored.
     pub last_counts: Mutex<Option<Bytes>>,
+    /// The key and the contents of the job's lease that it last stored.
+    pub last_job_lease: Mutex<Option<(String, Bytes)>>,
     hazards: Hazards,
     trace: Mutex<Trace>,
     frozen_until: Mutex<Option<Instant>>,
@@ -62,6 +64,7 @@ impl Process {
             trace: Mutex::new(Trace { role, started_at: cloud.now(), ..Trace::default() }),
             unput: Mutex::default(),
             last_counts: Mutex::default(),
+            last_job_lease: Mutex::default(),
             frozen_until: Mutex::default(),
             cloud,
             dlq,

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use bytes::Bytes;
 use dlo_fake::{Condition, World};
-use dlo_model::ledger::{Counts, LedgerDocument, keys};
+use dlo_model::ledger::{Counts, JobRunner, LedgerDocument, keys};
 use dlo_runtime::aws::AwsError;
 use dlo_store::{ETag, Object, Objects};
 use serde_json::Value;
@@ -15,14 +15,12 @@ use super::{
 };
 
 impl Process {
-    /// Whether the counts are still as this process wrote them, with its lease.
-    pub fn has_lease(&self) -> bool {
-        let counts = self.cloud.world().get(BUCKET, &self.counts_key()).unwrap();
-        counts.is_some_and(|counts| {
-            let envelope: Value = serde_json::from_slice(&counts.bytes).unwrap();
-            let is_own = self.last_counts.lock().unwrap().as_ref() == Some(&counts.bytes);
-            is_own && !envelope["leased_until"].is_null()
-        })
+    /// Whether its job's lease is still as this process wrote it.
+    pub fn has_job_lease(&self) -> bool {
+        let Some((key, own)) = self.last_job_lease.lock().unwrap().clone() else { return false };
+        let stored = self.cloud.world().get(BUCKET, &key).unwrap();
+        let envelope: Value = serde_json::from_slice(&own).unwrap();
+        stored.is_some_and(|it| it.bytes == own) && !envelope["leased_until"].is_null()
     }
 
     /// Stores the segments that [`Sabotage::DeleteBeforePut`] held back.
@@ -37,7 +35,8 @@ impl Process {
     }
 
     fn is_of_journal(&self, key: &str) -> bool {
-        key.starts_with(&keys::journal(&self.dlq))
+        let name = key.strip_prefix(&keys::journal(&self.dlq));
+        name.is_some_and(|name| !name.contains('/'))
     }
 
     fn store(
@@ -58,6 +57,8 @@ impl Process {
         } else if key == self.counts_key() {
             trace.largest_counts_bytes = trace.largest_counts_bytes.max(bytes.len());
             *self.last_counts.lock().unwrap() = Some(bytes);
+        } else if is_job_lease(&key) {
+            *self.last_job_lease.lock().unwrap() = Some((key, bytes));
         }
         Ok(etag)
     }
@@ -77,11 +78,17 @@ impl Process {
 
     fn is_renewal_by_person(&self, key: &str, bytes: &[u8]) -> bool {
         let is_person = matches!(self.trace().role, Role::Person(_));
-        let last = self.last_counts.lock().unwrap().clone();
-        is_person
-            && key == self.counts_key()
-            && last.is_some_and(|last| sabotage::is_renewal(&last, bytes))
+        let last = if is_job_lease(key) {
+            self.last_job_lease.lock().unwrap().clone().map(|(_, bytes)| bytes)
+        } else {
+            self.last_counts.lock().unwrap().clone().filter(|_| key == self.counts_key())
+        };
+        is_person && last.is_some_and(|last| sabotage::is_renewal(&last, bytes))
     }
+}
+
+fn is_job_lease(key: &str) -> bool {
+    key.ends_with(&format!("/{}.json", JobRunner::NAME))
 }
 
 #[async_trait]

@@ -97,7 +97,7 @@ impl Sqs for Process {
         url: &str,
         messages: &[Outgoing<'_>],
     ) -> Result<EntryResults<String>, AwsError> {
-        let (began_at, was_leased) = (self.cloud.now(), self.has_lease());
+        let (began_at, was_leased) = (self.cloud.now(), self.has_job_lease());
         let mut positions = 0..0;
         let send = |world: &mut World| {
             let results = world.send(url, messages.iter().map(draft_of).collect())?;

@@ -3,7 +3,10 @@
 use std::{collections::BTreeSet, ops::Range};
 
 use bytes::Bytes;
-use dlo_model::{IncidentId, Mode, ledger::Action};
+use dlo_model::{
+    IncidentId, Mode,
+    ledger::{Action, Waves},
+};
 use jiff::Timestamp;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -27,13 +30,28 @@ pub struct Errand {
     /// The kind of that incident's letters. A catch-all incident has none.
     pub kind: Option<String>,
     /// Letters a second. A discard has none.
-    pub rate: Option<u8>,
-    pub has_canary: bool,
+    pub rate: Option<u16>,
+    pub waves: Waves,
     /// It also takes letters that have left the queue.
     pub is_from_archive: bool,
     /// The person reads the plan, and the queue is free meanwhile.
     pub is_asked_first: bool,
     pub limit: Option<u64>,
+}
+
+impl Errand {
+    /// `dlo redrive --incident ID --yes`, with the defaults.
+    pub fn redrive(incident: IncidentId) -> Self {
+        Self {
+            incident,
+            kind: None,
+            rate: Some(50),
+            waves: Waves::WaitInFull,
+            is_from_archive: false,
+            is_asked_first: false,
+            limit: None,
+        }
+    }
 }
 
 /// Every time is by the fake's clock, which is the right one.
@@ -67,7 +85,7 @@ pub struct Sent {
     pub copy: String,
     pub body: String,
     pub began_at: Timestamp,
-    /// Whether the ledger named this process as its holder when the call began.
+    /// Whether this process had its job's lease when the call began.
     pub was_leased: bool,
     pub was_reply_lost: bool,
 }

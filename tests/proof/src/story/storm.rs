@@ -6,7 +6,7 @@ use dlo_fake::Faults;
 use dlo_model::{
     Mode,
     event::Event,
-    ledger::{Counts, LedgerDocument, keys},
+    ledger::{Counts, LedgerDocument, Waves, keys},
 };
 use dlo_store::no_incidents;
 use fastrand::Rng;
@@ -19,7 +19,7 @@ use tokio::{
 use tracing::info;
 
 use super::traffic::Traffic;
-use crate::stack::{BUCKET, Errand, Hazards, Stack};
+use crate::stack::{BUCKET, Errand, Hazards, Stack, Steering};
 
 const SCENES: usize = 80;
 
@@ -92,9 +92,13 @@ impl Storm<'_> {
             42..58 => self.spawn(async move { stack.open_tickets().await }),
             58..67 => self.spawn(async move { stack.tell_chat().await }),
             67..70 if self.has_rebuilds => self.spawn(async move { stack.rebuild().await }),
-            67..89 => {
+            86..89 => {
+                let steering = self.random.choice([Steering::Cancel, Steering::GoOn]).unwrap();
+                self.spawn(async move { stack.steer(steering).await });
+            }
+            67..86 => {
                 if let Some(errand) = self.choose_errand().await {
-                    self.spawn(async move { stack.carry_out(errand).await });
+                    self.spawn(async move { drop(stack.carry_out(errand).await) });
                 }
             }
             89..93 => {
@@ -144,13 +148,21 @@ impl Storm<'_> {
                     .random
                     .choice([None, Some(1), Some(1), Some(2), Some(5), Some(20)])
                     .unwrap(),
-                has_canary: self.random.u8(..8) == 0,
+                waves: self.choose_waves(),
                 is_from_archive,
                 is_asked_first: self.random.u8(..4) == 0,
                 limit: self.choose_limit(),
             });
         }
         self.last_errand.clone()
+    }
+
+    fn choose_waves(&mut self) -> Waves {
+        match self.random.u8(..6) {
+            0 => Waves::WaitInFull,
+            1 | 2 => Waves::WaitAtMost(Duration::from_secs(self.random.u64(2..40))),
+            _ => Waves::None,
+        }
     }
 
     fn choose_limit(&mut self) -> Option<u64> {

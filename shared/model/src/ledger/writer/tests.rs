@@ -112,7 +112,7 @@ impl Saved {
     }
 
     fn act(&mut self, kind: ActionKind) {
-        let action = Action { v: Action::VERSION, by: "ana".into(), at: self.now, kind };
+        let action = Action { v: Action::VERSION, by: "ana".into(), at: self.now, job: None, kind };
         self.writer.apply(self.writer.counts.actions + 1, &action);
         self.reload();
     }
