@@ -1,6 +1,7 @@
 """Where `dlo redrive` sends each kind of letter, in what form, and what it refuses."""
 
 import json
+import time
 from collections import defaultdict
 
 import pytest
@@ -209,12 +210,13 @@ def test_fifo_letters_go_in_full_batches_and_in_order(make_fast_office, mode, gr
     office = make_fast_office(fifo=True, mode=mode)
     office.environment["AWS_ENDPOINT_URL"] = office.aws.url
     source = office.arn.replace(office.name, office.source_name)
+    system = {"DeadLetterQueueSourceArn": source, "SentTimestamp": str(int(time.time()) * 1_000)}
     letters = [
         {
             "message_id": f"{group}-{number}",
             "body": json.dumps({"n": number}),
             "message_attributes": [],
-            "system_attributes": {"MessageGroupId": str(group), "DeadLetterQueueSourceArn": source},
+            "system_attributes": system | {"MessageGroupId": str(group)},
         }
         for group in range(groups)
         for number in range(12)

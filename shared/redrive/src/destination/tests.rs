@@ -152,7 +152,7 @@ async fn no_letter_overtakes_one_of_its_group_that_was_throttled_or_refused() {
     }
     assert!(groups.values().any(|arrived| arrived.len() < 10));
     for arrived in groups.values() {
-        assert_eq!(*arrived, Vec::from_iter(0..arrived.len()));
+        assert_eq!(*arrived, (0..arrived.len()).collect::<Vec<_>>());
     }
 }
 
@@ -161,7 +161,7 @@ async fn a_lasting_throttle_loses_and_repeats_nothing() {
     let sink = Sink { throttled: 0.9, ..Sink::default() };
     let mut arrived = send_all(sink, "orders.fifo", 1_000).await.unwrap().concat();
     arrived.sort_unstable();
-    assert_eq!(arrived, Vec::from_iter(0..1_000));
+    assert_eq!(arrived, (0..1_000).collect::<Vec<_>>());
 }
 
 #[tokio::test(start_paused = true)]
