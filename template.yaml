@@ -1393,8 +1393,10 @@ Resources:
             - {Name: place, Type: string}
             - {Name: closed_at, Type: string}
             - {Name: action, Type: bigint}
+            - {Name: job, Type: string}
             - {Name: sent_as, Type: string}
             - {Name: previous_attempt, Type: string}
+            - {Name: return_of, Type: "struct<job:string,incident:string,is_our_copy:boolean>"}
             - {Name: is_assumed, Type: boolean}
 
   # In each query, a letter that the index does not have yet keeps its first incident and has no

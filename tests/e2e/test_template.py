@@ -36,6 +36,8 @@ FOLDERS = ("index", "catalog", "titles", "evidence")
 OBJECTS = {
     "letters": "letters/queue=q/date=2026-03-01/1.jsonl.gz",
     "actions": "actions/queue=q/0000000001.json",
+    "runner": "actions/queue=q/job-1/runner.json",
+    "edits": "actions/queue=q/job-1/edits.jsonl.gz",
     "damaged": "ledgers/queue=q/counts.json.damaged-1",
     **{it: f"ledgers/queue=q/{it}.json" for it in ["counts", "tickets", "chat"]},
     **{it: f"ledgers/queue=q/{it}/000000000001-1.json.gz" for it in [*FOLDERS, "seen"]},
@@ -145,7 +147,7 @@ def test_no_function_can_redrive_delete_a_segment_or_drain_unasked(function):
         (
             "RedrivePolicy",
             set(),
-            {"letters", "actions", "counts", "damaged", *FOLDERS},
+            {"letters", "actions", "runner", "edits", "counts", "damaged", *FOLDERS},
             {*FOLDERS, "seen"},
         ),
     ],
@@ -163,7 +165,7 @@ def test_the_kinds_of_object_that_are_checked_here_are_those_of_the_code():
     folders = {name.lower() for name in re.findall(r"^    (\w+),$", variants, re.M)}
     stored = "".join(sources("shared/model/src/ledger/**/*.rs"))
     documents = set(re.findall(r'const NAME: &\'static str = "(\w+)"', stored))
-    assert folders | documents == IN_LEDGERS - {"damaged"}
+    assert folders | documents == IN_LEDGERS - {"damaged"} | {"runner"}
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
@@ -174,8 +176,11 @@ def test_only_the_archiver_reads_logs_or_asks_lambda_and_only_when_given_log_gro
         condition = statement.get("Fn::If", [None])[0]
         reads = re.findall(r'"(lambda:\w+|logs:(?!Create|Put)\w+)"', json.dumps(statement))
         granted |= {(action, condition) for action in reads}
-    logs = ["logs:FilterLogEvents", "logs:GetLogEvents"]
-    needed = [*logs, "lambda:ListEventSourceMappings", "lambda:GetFunctionConfiguration"]
+    needed = [
+        "logs:FilterLogEvents",
+        "lambda:ListEventSourceMappings",
+        "lambda:GetFunctionConfiguration",
+    ]
     assert granted == {(it, "HasLogGroups") for it in needed if function == "Archive"}
     assert TEMPLATE["Parameters"]["LogGroups"]["Default"] == ""
 
