@@ -115,9 +115,9 @@ def test_a_raw_letter_with_no_mark_of_sns_goes_to_the_only_raw_subscriber(office
     topic, raw = account.topic(), account.queue()
     account.subscribe(topic, account.queue())
     account.subscribe(topic, raw, raw=True)
-    account.drop(EVENT, {"RequestID": "the publisher's"})
+    account.drop(EVENT, {"ErrorCode": "the publisher's"})
     office.redrive()
-    assert account.received(raw) == [(EVENT, {"RequestID": "the publisher's"})]
+    assert account.received(raw) == [(EVENT, {"ErrorCode": "the publisher's"})]
 
 
 def test_a_letter_for_one_subscriber_never_goes_to_another(account):
@@ -203,6 +203,17 @@ def test_a_missing_permission_names_the_parameter_that_grants_it(office, account
     assert "events:ListTargetsByRule" in error and "RedriveTargets" in error
 
 
+def consume_in_batches(office):
+    source = {"QueueUrl": office.source}
+    options = {"MaxNumberOfMessages": 10, "MessageSystemAttributeNames": ["MessageGroupId"]}
+    while messages := office.sqs.receive_message(**source, **options).get("Messages"):
+        entries = [
+            {"Id": str(at), "ReceiptHandle": it["ReceiptHandle"]} for at, it in enumerate(messages)
+        ]
+        office.sqs.delete_message_batch(**source, Entries=entries)
+        yield from messages
+
+
 @pytest.mark.parametrize(
     ("mode", "groups", "rate"), [("drain", 1_000, 2_000), ("keep", 1_000, 2_000), ("drain", 50, 50)]
 )
@@ -229,6 +240,6 @@ def test_fifo_letters_go_in_full_batches_and_in_order(make_fast_office, mode, gr
     sends = office.aws.take_requests()["SendMessageBatch"]
     assert sends <= len(letters) / 10 * 1.1
     arrived = defaultdict(list)
-    for message in office.consume():
+    for message in consume_in_batches(office):
         arrived[message["Attributes"]["MessageGroupId"]].append(json.loads(message["Body"])["n"])
     assert arrived == {str(group): list(range(12)) for group in range(groups)}

@@ -71,7 +71,7 @@ impl Form {
 /// It takes off one record, and no more: the event itself may be the record of another function.
 fn first_event(letter: &Record<'_>) -> String {
     let event_in = |text: &str| InvocationRecord::parse(text).map(|it| it.event().to_owned());
-    if letter.message_attributes.iter().any(|attribute| attribute.name == "ErrorCode") {
+    if has_failure_attributes(letter) {
         return letter.body.to_string();
     }
     match Notification::parse(&letter.body) {
@@ -81,11 +81,16 @@ fn first_event(letter: &Record<'_>) -> String {
     }
 }
 
+/// One of these names without the other is the sender's own attribute.
+fn has_failure_attributes(letter: &Record<'_>) -> bool {
+    let has = |name: &str| letter.message_attributes.iter().any(|it| it.name == name);
+    has("RequestID") && has("ErrorCode")
+}
+
 fn remove_sns_failure(message: &mut Record<'_>) {
-    let attributes = &mut message.message_attributes;
-    // Without a code, SNS has added nothing, and a `RequestID` is the publisher's own.
-    if attributes.iter().any(|attribute| attribute.name == "ErrorCode") {
-        attributes.to_mut().retain(|it| !SNS_FAILURE_ATTRIBUTES.contains(&it.name.as_str()));
+    if has_failure_attributes(message) {
+        let attributes = message.message_attributes.to_mut();
+        attributes.retain(|it| !SNS_FAILURE_ATTRIBUTES.contains(&it.name.as_str()));
     }
 }
 
