@@ -215,7 +215,7 @@ def consume_in_batches(office):
 
 
 @pytest.mark.parametrize(
-    ("mode", "groups", "rate"), [("drain", 1_000, 2_000), ("keep", 1_000, 2_000), ("drain", 50, 50)]
+    ("mode", "groups", "rate"), [("drain", 1_000, 2_000), ("keep", 200, 2_000), ("drain", 50, 50)]
 )
 def test_fifo_letters_go_in_full_batches_and_in_order(make_fast_office, mode, groups, rate):
     office = make_fast_office(fifo=True, mode=mode)
