@@ -1,6 +1,7 @@
 //! One run of a function or of `dlo`, which can die, freeze, wait too long or lose an answer.
 
 use std::{
+    collections::BTreeMap,
     fmt::Display,
     pin::pin,
     sync::{Mutex, MutexGuard},
@@ -44,8 +45,8 @@ pub struct Process {
     pub unput: Mutex<Vec<(String, Bytes)>>,
     /// The counts that it last stored.
     pub last_counts: Mutex<Option<Bytes>>,
-    /// The key and the contents of the job's lease that it last stored.
-    pub last_job_lease: Mutex<Option<(String, Bytes)>>,
+    /// The leases of jobs as it last stored them, by key: its own, and those that it replaced.
+    pub job_leases: Mutex<BTreeMap<String, Bytes>>,
     hazards: Hazards,
     trace: Mutex<Trace>,
     frozen_until: Mutex<Option<Instant>>,
@@ -64,7 +65,7 @@ impl Process {
             trace: Mutex::new(Trace { role, started_at: cloud.now(), ..Trace::default() }),
             unput: Mutex::default(),
             last_counts: Mutex::default(),
-            last_job_lease: Mutex::default(),
+            job_leases: Mutex::default(),
             frozen_until: Mutex::default(),
             cloud,
             dlq,

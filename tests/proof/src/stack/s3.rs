@@ -17,10 +17,11 @@ use super::{
 impl Process {
     /// Whether its job's lease is still as this process wrote it.
     pub fn has_job_lease(&self) -> bool {
-        let Some((key, own)) = self.last_job_lease.lock().unwrap().clone() else { return false };
-        let stored = self.cloud.world().get(BUCKET, &key).unwrap();
-        let envelope: Value = serde_json::from_slice(&own).unwrap();
-        stored.is_some_and(|it| it.bytes == own) && !envelope["leased_until"].is_null()
+        self.job_leases.lock().unwrap().iter().any(|(key, own)| {
+            let stored = self.cloud.world().get(BUCKET, key).unwrap();
+            let envelope: Value = serde_json::from_slice(own).unwrap();
+            stored.is_some_and(|it| it.bytes == own) && !envelope["leased_until"].is_null()
+        })
     }
 
     /// Stores the segments that [`Sabotage::DeleteBeforePut`] held back.
@@ -58,7 +59,7 @@ impl Process {
             trace.largest_counts_bytes = trace.largest_counts_bytes.max(bytes.len());
             *self.last_counts.lock().unwrap() = Some(bytes);
         } else if is_job_lease(&key) {
-            *self.last_job_lease.lock().unwrap() = Some((key, bytes));
+            self.job_leases.lock().unwrap().insert(key, bytes);
         }
         Ok(etag)
     }
@@ -79,7 +80,7 @@ impl Process {
     fn is_renewal_by_person(&self, key: &str, bytes: &[u8]) -> bool {
         let is_person = matches!(self.trace().role, Role::Person(_));
         let last = if is_job_lease(key) {
-            self.last_job_lease.lock().unwrap().clone().map(|(_, bytes)| bytes)
+            self.job_leases.lock().unwrap().get(key).cloned()
         } else {
             self.last_counts.lock().unwrap().clone().filter(|_| key == self.counts_key())
         };
