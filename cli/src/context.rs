@@ -7,7 +7,7 @@ use dlo_model::{QueueRef, mask::Masker, wording::Renderer};
 use dlo_operations::{Operator, Viewer};
 use dlo_queue::Queues;
 use dlo_runtime::{Bucket, Deadline, Settings};
-use dlo_store::Store;
+use dlo_store::{Payloads, Store};
 use dlo_sweep::{Policy, Progress};
 
 use crate::{
@@ -71,7 +71,8 @@ impl Context {
         let caller = Caller::of(&self.aws).await.map(|caller| caller.name);
         let person = caller.or(std::env::var("USER").ok()).unwrap_or_else(|| "someone".to_owned());
         let observer = progress::observer(self.progress.clone());
-        let operator = Operator::new(viewer, person, self.progress.clone(), observer);
+        let operator = Operator::new(viewer, person, self.progress.clone(), observer)
+            .with_payloads(Payloads::connect(&self.aws));
         Ok(operator.with_lambda(aws_sdk_lambda::Client::new(&self.aws)))
     }
 

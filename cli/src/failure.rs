@@ -33,7 +33,13 @@ fn exit_of(error: &anyhow::Error) -> Exit {
     }
     match (error.downcast_ref(), redrive_error(error)) {
         (Some(OperationError::NoQueueToDrill | OperationError::AmbiguousJob(_)), _)
-        | (_, Some(RedriveError::Lookup(LookupError::AmbiguousIncident { .. }))) => Exit::Usage,
+        | (
+            _,
+            Some(
+                RedriveError::Lookup(LookupError::AmbiguousIncident { .. })
+                | RedriveError::NotACopy(_),
+            ),
+        ) => Exit::Usage,
         (_, Some(RedriveError::JobIsRunning { .. })) => Exit::Partial,
         (_, Some(RedriveError::Interrupted)) => Exit::Interrupted,
         _ => Exit::Failed,

@@ -42,6 +42,10 @@ fn show(update: Update, bar: &mut ProgressBar, progress: &Progress) {
         }
         Update::Handled(letters) => bar.set_position(letters),
         Update::Paused => bar.finish_and_clear(),
+        Update::WaitingForCounts(at_most) => say(&format!(
+            "What SQS reports is behind. Waiting for it to catch up, for {} at most.",
+            output::duration(at_most)
+        )),
         Update::CheckingRunner(job) => {
             say(&format!("Job {job} has these letters. Checking whether it is still running."))
         }

@@ -1,7 +1,7 @@
 use std::io::{BufWriter, Write};
 
 use clap::Args;
-use dlo_model::{QueueRef, ledger::Status};
+use dlo_model::{QueueRef, human, ledger::Status};
 use dlo_redrive::Filter;
 use strum::VariantNames;
 
@@ -10,8 +10,13 @@ use crate::{
     context::Context,
     exit::Exit,
     filter::FilterArgs,
-    output,
+    output, sqs_event,
 };
+
+/// Lambda's default batch size.
+const EVENT_DEFAULT_LETTERS: usize = 10;
+/// What Lambda takes in one invocation.
+const EVENT_MAX_BYTES: usize = 6_000_000;
 
 /// Print archived letters as JSON Lines, exact and not masked
 #[derive(Args)]
@@ -19,7 +24,9 @@ use crate::{
 Examples:
   dlo letters --incident 3fa9 --limit 1 | jq -r .body
   dlo letters --queue orders-dlq --since 2h --path '$.total > 100'
-  dlo letters --status open,returned")]
+  dlo letters --status open,returned
+  dlo letters --incident 3fa9 --limit 1 --sqs-event > event.json
+  sam local invoke --event event.json   # or: cargo lambda invoke --data-file event.json")]
 pub struct Letters {
     /// Only this queue's
     #[arg(long, value_parser = expect::<QueueRef>)]
@@ -27,6 +34,9 @@ pub struct Letters {
     /// Stop after this many
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
+    /// Print one SQS event, as a Lambda consumer gets it: of ten letters, or --limit
+    #[arg(long)]
+    sqs_event: bool,
     /// Only letters that are open, redriven, returned, discarded, left, aged or erased
     #[arg(long, value_delimiter = ',', value_parser = status, help_heading = "Choosing letters")]
     status: Vec<Status>,
@@ -40,7 +50,12 @@ impl Letters {
         let viewer = context.viewer()?;
         let filter =
             Filter { statuses: self.status, ..self.filter.into_filter(context.deadline.now())? };
-        print_letters(viewer.letters(self.queue.as_ref(), filter).await?, self.limit).await
+        let letters = viewer.letters(self.queue.as_ref(), filter).await?;
+        if self.sqs_event {
+            print_event(letters, self.limit).await
+        } else {
+            print_letters(letters, self.limit).await
+        }
     }
 }
 
@@ -62,13 +77,54 @@ pub async fn print_letters(
         left -= 1;
     }
     out.flush()?;
+    Ok(warn_of_losses(&letters))
+}
 
+async fn print_event(
+    mut letters: dlo_operations::Letters<'_>,
+    limit: Option<usize>,
+) -> anyhow::Result<Exit> {
+    let (mut records, mut bytes, mut without_source) = (Vec::new(), 0, 0);
     let mut exit = Exit::Done;
-    for loss in letters.losses() {
+    while limit.is_none_or(|limit| records.len() < limit)
+        && let Some(letter) = letters.next().await?
+    {
+        if limit.is_none() && records.len() == EVENT_DEFAULT_LETTERS {
+            output::say("More letters match. The event has the first ten; --limit changes that.");
+            break;
+        }
+        let record = sqs_event::record(&letter.record);
+        bytes += record.to_string().len();
+        if bytes > EVENT_MAX_BYTES && !records.is_empty() {
+            let fitting = human::count(records.len() as u64, "letter");
+            output::say(&format!("warning: Lambda takes 6 MB, so the event has only {fitting}"));
+            exit = Exit::Partial;
+            break;
+        }
+        without_source += u64::from(letter.record.source_queue_arn.is_none());
+        records.push(record);
+    }
+    output::json(&serde_json::json!({"Records": records}))?;
+    if records.is_empty() {
+        output::say("warning: no letter matches, so the event is empty");
+    }
+    if without_source > 0 {
+        output::say(&format!(
+            "warning: SQS recorded no source queue for {}, so eventSourceARN is the dead-letter queue",
+            human::count(without_source, "letter")
+        ));
+    }
+    Ok(if warn_of_losses(&letters) == Exit::Done { exit } else { Exit::Partial })
+}
+
+fn warn_of_losses(letters: &dlo_operations::Letters<'_>) -> Exit {
+    let mut exit = Exit::Done;
+    let edits = letters.damaged_edits().iter().map(ToString::to_string);
+    for loss in letters.losses().map(ToString::to_string).chain(edits) {
         output::say(&format!("warning: {loss}"));
         exit = Exit::Partial;
     }
-    Ok(exit)
+    exit
 }
 
 fn status(text: &str) -> Result<Status, String> {

@@ -3,7 +3,7 @@
 use anyhow::Context as _;
 use dlo_model::{QueueArn, human};
 use dlo_queue::Move;
-use dlo_redrive::ManagedMove;
+use dlo_redrive::{ManagedMove, Recorded};
 use serde_json::json;
 
 use super::{
@@ -47,13 +47,15 @@ pub async fn run(
         // SQS will also move whatever has arrived while the person thought.
         before = task.prepare().await?;
     }
-    let ended = task.run(&before, per_second).await?;
-    let recorded = task.record(before).await;
-    if !recorded.context("SQS moved letters, but who asked for it could not be recorded")? {
-        output::say(
-            "The queue's count has not settled, so the moved letters will show as having left, \
+    let (ended, recorded) = task.run(&before, per_second).await?;
+    match recorded.context("SQS moved letters, but who asked for it could not be recorded")? {
+        Recorded::Letters(count) => {
+            output::say(&format!("Recorded {} as redriven.", human::count(count, "letter")))
+        }
+        Recorded::Nothing => output::say(
+            "SQS's counts do not show which letters it moved, so those will show as having left, \
              cause unknown.",
-        );
+        ),
     }
     report(context, letters, &ended)?;
     Ok(match ended.status.as_str() {
@@ -66,6 +68,7 @@ pub async fn run(
 pub async fn cancel(context: &Context, task: &ManagedMove<'_>) -> anyhow::Result<Exit> {
     let ended = task.cancel().await?;
     report(context, ended.moved, &ended)?;
+    output::say("SQS's count of moved letters can be a minute behind.");
     Ok(Exit::Done)
 }
 

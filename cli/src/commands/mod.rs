@@ -14,6 +14,8 @@ pub mod redrive;
 pub mod show;
 pub mod sweep;
 
+mod copy;
+mod edits_text;
 mod managed;
 mod plan_text;
 mod session;

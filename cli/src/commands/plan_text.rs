@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use dlo_model::{Safe, human, ledger::Pace};
+use dlo_model::{Safe, human, ledger::Pace, mask::Masker};
 use dlo_redrive::{CanaryResult, Operation, Outcome, Plan, RedriveOptions, Request, StopReason};
 use serde_json::{Value, json};
 
+use super::edits_text;
 use crate::output;
 
 pub const IDEMPOTENT: &str = "The consumer must be idempotent: a letter may have been processed in part, and can arrive twice.";
@@ -20,6 +21,9 @@ pub fn json(plan: &Plan, request: &Request) -> Value {
         "cause_seen": plan.cause_seen,
         "cause_inferred": plan.cause_inferred,
         "expired_tasks": plan.expired_tasks,
+        "s3_pointers": plan.pointers,
+        "diverted": plan.diversion.diverted,
+        "edits": plan.edits.as_ref().map(edits_text::json),
         "had_left": plan.had_left,
         "out_of_reach": plan.out_of_reach,
         "skipped": plan.skipped,
@@ -30,15 +34,15 @@ pub fn json(plan: &Plan, request: &Request) -> Value {
     })
 }
 
-pub fn describe(plan: &Plan, request: &Request) -> String {
-    let incidents = human::count(plan.incidents.len() as u64, "incident");
-    let extent = format!("{} of {incidents}", letters(plan.letters()));
+pub fn describe(plan: &Plan, request: &Request, masker: &Masker) -> String {
+    let extent = extent(plan);
     let mut lines = Vec::new();
     if let Some(options) = request.redrive() {
         lines.push(format!("Redrive {extent} from {}:", plan.queue));
         for (destination, count) in &plan.destinations {
             lines.push(format!("  {} to {destination}", human::number(*count)));
         }
+        lines.extend(diversion(plan));
         lines.extend(causes(plan));
         lines.extend(left_out(plan));
         if plan.letters() > 0 {
@@ -53,6 +57,47 @@ pub fn describe(plan: &Plan, request: &Request) -> String {
         lines.extend(left_out(plan));
     }
     lines.extend(other_jobs(plan));
+    lines.extend(review(plan, masker));
+    lines.join("\n")
+}
+
+pub fn extent(plan: &Plan) -> String {
+    let incidents = human::count(plan.incidents.len() as u64, "incident");
+    format!("{} of {incidents}", letters(plan.letters()))
+}
+
+fn diversion(plan: &Plan) -> Option<String> {
+    let diverted = Some(plan.diversion.diverted).filter(|count| *count > 0)?;
+    let offer = match plan.check_copyable() {
+        Ok(()) => " To send copies and remove nothing, add --copy.",
+        Err(_) => "",
+    };
+    Some(format!(
+        "  That is not the recorded source of {}. What is sent will be removed from {}, and count as redriven.{offer}",
+        letters(diverted),
+        plan.queue.name()
+    ))
+}
+
+/// What is known of the letters themselves, wherever they go.
+pub fn review(plan: &Plan, masker: &Masker) -> Vec<String> {
+    let mut lines = Vec::new();
+    lines.extend(plan.edits.iter().flat_map(|edits| edits_text::describe(edits, masker)));
+    if plan.pointers.gone > 0 {
+        let is_whole = plan.pointers.gone == plan.pointers.gone_message_ids.len() as u64;
+        lines.push(format!(
+            "Warning: the S3 object that holds the payload of {} is gone, so the consumer will fail on {}{}.",
+            letters(plan.pointers.gone),
+            plan.pointers.gone_message_ids.join(", "),
+            if is_whole { "" } else { " and more" }
+        ));
+    }
+    for (why, count) in &plan.pointers.not_checked {
+        lines.push(format!(
+            "Warning: could not check that S3 still has the payload of {}: {why}.",
+            letters(*count)
+        ));
+    }
     if plan.expired_tasks > 0 {
         lines.push(format!(
             "Warning: {} expired. A Celery worker drops such a task without running it; remove its `expires` header, and send it with --file.",
@@ -60,7 +105,7 @@ pub fn describe(plan: &Plan, request: &Request) -> String {
         ));
     }
     lines.extend(plan.losses.iter().map(|loss| format!("Warning: {loss}.")));
-    lines.join("\n")
+    lines
 }
 
 fn other_jobs(plan: &Plan) -> impl Iterator<Item = String> {
@@ -89,7 +134,7 @@ fn causes(plan: &Plan) -> Option<String> {
     }
 }
 
-fn left_out(plan: &Plan) -> Vec<String> {
+pub fn left_out(plan: &Plan) -> Vec<String> {
     let out_of_reach = if plan.reaches_more {
         "behind others in FIFO groups. Each is read, and taken if it matches, once the letters before it have gone"
     } else {
@@ -155,6 +200,12 @@ pub fn summary(outcome: &Outcome, request: &Request) -> String {
         Operation::Discard => format!("Discarded {}.", letters(outcome.discarded)),
     }];
     lines.extend(ending(outcome));
+    lines.extend(shortfalls(outcome));
+    lines.join("\n")
+}
+
+pub fn shortfalls(outcome: &Outcome) -> Vec<String> {
+    let mut lines = Vec::new();
     for (why, count) in &outcome.refused {
         lines.push(format!("{} not sent, and left in place: {why}.", letters(*count)));
     }
@@ -171,7 +222,7 @@ pub fn summary(outcome: &Outcome, request: &Request) -> String {
         lines.push(format!("{} {note}.", letters(count)));
     }
     lines.extend(outcome.losses.iter().map(|loss| format!("{loss}.")));
-    lines.join("\n")
+    lines
 }
 
 fn ending(outcome: &Outcome) -> Option<String> {

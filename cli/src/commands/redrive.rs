@@ -15,7 +15,7 @@ use dlo_redrive::{LetterSource, Operation, RedriveOptions, Request, edited};
 use dlo_sweep::Patience;
 
 use super::{
-    managed,
+    copy, managed,
     session::{self, Consent},
 };
 use crate::{
@@ -42,14 +42,20 @@ enum From {
 Examples:
   dlo redrive orders-dlq --incident 3fa9 --dry-run
   dlo redrive orders-dlq --incident 3fa9 --rate 10
+  dlo redrive orders-dlq --incident 3fa9 --limit 1 --copy --to dev-scratch
   dlo letters --incident 3fa9 > fix.jsonl && $EDITOR fix.jsonl
   dlo redrive orders-dlq --file fix.jsonl")]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Redrive {
     #[arg(value_parser = expect::<QueueRef>)]
     queue: QueueRef,
     /// Send here, not to each letter's own source queue
     #[arg(long, value_name = "QUEUE", value_parser = expect::<QueueRef>)]
     to: Option<QueueRef>,
+    /// Send copies to the scratch queue of --to, and leave the letters open
+    #[arg(long, requires = "to")]
+    #[arg(conflicts_with_all = ["canary_wait", "no_canary", "max_returns", "managed", "cancel", "log_group"])]
+    copy: bool,
     /// Which letters count
     #[arg(long, default_value = "open", ignore_case = true)]
     from: From,
@@ -126,7 +132,7 @@ impl Redrive {
             (None, From::Archive) => LetterSource::Archive,
             (None, From::Open) => LetterSource::Open,
         };
-        let waves = if self.no_canary {
+        let waves = if self.no_canary || self.copy {
             Waves::None
         } else {
             self.canary_wait.map_or(Waves::WaitInFull, Waves::WaitAtMost)
@@ -145,7 +151,12 @@ impl Redrive {
             filter: self.filter.into_filter(context.deadline.now())?,
             limit: self.limit,
         };
-        session::run(&context, &operator.redriver(queue, request), self.consent).await
+        let redriver = operator.redriver(queue, request);
+        if self.copy {
+            copy::run(&context, &redriver, self.consent).await
+        } else {
+            session::run(&context, &redriver, self.consent).await
+        }
     }
 }
 

@@ -28,7 +28,7 @@ pub async fn run(
     }
     let (mut shown, mut outcome) = (Value::Null, Outcome::default());
     let mut show = |plan: &Plan| {
-        output::say(&plan_text::describe(plan, &redriver.request));
+        output::say(&plan_text::describe(plan, &redriver.request, context.renderer().masker));
         shown = plan_text::json(plan, &redriver.request);
     };
     let done = if consent.yes {
@@ -60,7 +60,7 @@ pub async fn run(
 
 async fn dry_run(context: &Context, redriver: &Redriver<'_>) -> anyhow::Result<Exit> {
     let plan = redriver.plan().await?;
-    let text = plan_text::describe(&plan, &redriver.request);
+    let text = plan_text::describe(&plan, &redriver.request, context.renderer().masker);
     if context.json {
         output::say(&text);
         let (queue, plan) = (redriver.queue.name(), plan_text::json(&plan, &redriver.request));

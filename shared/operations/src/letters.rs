@@ -7,13 +7,14 @@ use dlo_model::{
     ledger::{CauseSource, Holder, Status},
 };
 use dlo_redrive::{Filter, Search, Selection};
-use dlo_store::{IndexReader, Loss, no_incidents};
+use dlo_store::{IndexReader, Loss, StoreError, no_incidents};
 use dlo_sweep::{LockRequest, QueueLock};
 use serde::Serialize;
 
 use crate::{
     OperationError, Viewer,
     lookup::{archived_arn, check_same_queue},
+    sent_edits::{SentEdit, SentEdits},
 };
 
 /// Its JSON is a line of `dlo letters`.
@@ -24,6 +25,8 @@ pub struct ListedLetter {
     pub status: Status,
     /// Why it is in its incident.
     pub cause: CauseSource,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sent_edited: Option<SentEdit>,
 }
 
 /// The letters that match a filter, a queue at a time.
@@ -33,8 +36,9 @@ pub struct Letters<'v> {
     /// What is being searched, for an error to name.
     place: String,
     queues: VecDeque<QueueName>,
-    search: Option<Search>,
+    search: Option<(QueueName, Search)>,
     losses: Vec<Loss>,
+    edits: SentEdits,
 }
 
 impl Viewer {
@@ -60,7 +64,15 @@ impl Viewer {
         }
         let place = only.map_or("this bucket".to_owned(), |queue| format!("`{}`", queue.name()));
         let queues = queues.into();
-        Ok(Letters { viewer: self, selection, place, queues, search: None, losses: Vec::new() })
+        Ok(Letters {
+            viewer: self,
+            selection,
+            place,
+            queues,
+            search: None,
+            losses: Vec::new(),
+            edits: SentEdits::default(),
+        })
     }
 
     async fn archived_queues(
@@ -129,9 +141,10 @@ impl Letters<'_> {
     /// After the last letter it fails if an id that the filter names was never met.
     pub async fn next(&mut self) -> Result<Option<ListedLetter>, OperationError> {
         loop {
-            if let Some(search) = &mut self.search {
+            if let Some((queue, search)) = &mut self.search {
                 if let Some(letter) = search.next(&mut self.selection).await? {
                     return Ok(Some(ListedLetter {
+                        sent_edited: self.edits.take(&self.viewer.store, queue, &letter).await?,
                         record: letter.record,
                         status: letter.entry.status,
                         cause: letter.entry.cause,
@@ -146,14 +159,19 @@ impl Letters<'_> {
             };
             if let Some(index) = self.viewer.index(&queue).await? {
                 let (store, now) = (&self.viewer.store, self.viewer.deadline.now());
-                self.search =
-                    Some(Search::everywhere(store, index, &mut self.selection, now).await?);
+                let search = Search::everywhere(store, index, &mut self.selection, now).await?;
+                self.search = Some((queue, search));
             }
         }
     }
 
     /// The segments that could not be read whole, so far.
     pub fn losses(&self) -> impl Iterator<Item = &Loss> {
-        self.losses.iter().chain(self.search.iter().flat_map(Search::losses))
+        self.losses.iter().chain(self.search.iter().flat_map(|(_, search)| search.losses()))
+    }
+
+    /// The stored edits that could not be read, so far.
+    pub fn damaged_edits(&self) -> &[StoreError] {
+        &self.edits.damaged
     }
 }

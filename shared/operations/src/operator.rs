@@ -3,6 +3,7 @@
 use dlo_model::{QueueArn, QueueRef};
 use dlo_redrive::{Directory, ManagedMove, Observer, QueueLocker, Redriver, Request};
 use dlo_runtime::aws::Fault;
+use dlo_store::Payloads;
 use dlo_sweep::{LogAccess, Policy, Progress, Sweeper};
 
 use crate::{
@@ -40,6 +41,12 @@ impl Operator {
     #[must_use]
     pub fn with_logs(mut self, logs: LogAccess) -> Self {
         self.locker.logs = Some(logs);
+        self
+    }
+
+    #[must_use]
+    pub fn with_payloads(mut self, payloads: Payloads) -> Self {
+        self.locker.payloads = Some(payloads);
         self
     }
 

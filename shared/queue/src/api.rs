@@ -38,6 +38,9 @@ pub struct Move {
     pub status: String,
     /// Only while it runs.
     pub handle: Option<String>,
+    /// By SQS's clock. It tells one task from another, since an ended task has no handle.
+    pub started_at_ms: i64,
+    /// It can be a minute old, even once the task has ended.
     pub moved: u64,
     pub failure: Option<String>,
 }

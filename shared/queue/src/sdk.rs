@@ -136,6 +136,7 @@ impl Sqs for Client {
         Ok(reply.results.into_iter().flatten().next().map(|task| Move {
             status: task.status.unwrap_or_default(),
             handle: task.task_handle,
+            started_at_ms: task.started_timestamp,
             moved: task.approximate_number_of_messages_moved.try_into().unwrap_or(0),
             failure: task.failure_reason,
         }))

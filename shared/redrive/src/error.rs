@@ -6,7 +6,7 @@ use dlo_runtime::aws::AwsError;
 use dlo_store::StoreError;
 use dlo_sweep::LockError;
 
-use crate::LookupError;
+use crate::{LookupError, NotACopy};
 
 #[derive(Debug, thiserror::Error)]
 pub enum RedriveError {
@@ -14,6 +14,8 @@ pub enum RedriveError {
     Lock(#[from] LockError),
     #[error(transparent)]
     Lookup(#[from] LookupError),
+    #[error(transparent)]
+    NotACopy(#[from] NotACopy),
     #[error("{0}; try again when that sweep or redrive has ended")]
     StillLocked(StoreError),
     #[error("interrupted before anything was sent or deleted")]
@@ -24,6 +26,10 @@ pub enum RedriveError {
     MoveRunning(QueueName),
     #[error("SQS is not moving the letters of `{0}`")]
     NoMove(QueueName),
+    #[error(
+        "SQS accepted the move but does not list it, so it could not be followed or recorded; see the dead-letter queue redrive tasks of `{0}` in the console"
+    )]
+    MoveNotListed(QueueName),
     #[error(
         "{0} of its letters cannot be reached, and would be moved unarchived; redrive without --managed"
     )]

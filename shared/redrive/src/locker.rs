@@ -14,7 +14,7 @@ use dlo_model::{
 };
 use dlo_queue::Queues;
 use dlo_runtime::{Deadline, aws::Fault};
-use dlo_store::{Store, StoreError};
+use dlo_store::{Payloads, Store, StoreError};
 use dlo_sweep::{
     Ending, HeldLetters, Intake, LockError, LockRequest, LogAccess, Policy, Progress, QueueLock,
     Sweeper,
@@ -45,6 +45,8 @@ pub struct QueueLocker {
     pub directory: Directory,
     /// To see that a consumer fails before its letters come back.
     pub logs: Option<LogAccess>,
+    /// To see whether the payloads that letters point to are still there.
+    pub payloads: Option<Payloads>,
     /// Whom the journal and the lease name.
     pub person: String,
     pub deadline: Deadline,
@@ -59,6 +61,7 @@ impl QueueLocker {
         let Sweeper { queues, store, policy, progress, logs } = sweeper;
         Self {
             directory: Directory::new(queues.clone()),
+            payloads: None,
             runs_begun: 0.into(),
             free_until: Mutex::new(Instant::now()),
             queues,

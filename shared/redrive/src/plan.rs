@@ -10,7 +10,7 @@ use dlo_store::Loss;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::{RedriveOptions, destination::Routes};
+use crate::{Diversion, EditReview, Pointers, RedriveOptions, destination::Routes};
 
 pub struct Plan {
     pub queue: QueueArn,
@@ -40,6 +40,10 @@ pub struct Plan {
     pub cause_inferred: u64,
     /// Chosen tasks that are past their own expiry, and which a worker will drop.
     pub expired_tasks: u64,
+    pub pointers: Pointers,
+    pub diversion: Diversion,
+    /// Only for an edited file.
+    pub edits: Option<EditReview>,
     /// Chosen letters that had left the queue, so that someone may have redriven them already.
     pub had_left: u64,
     /// Letters in the queue that SQS did not hand over.
@@ -120,6 +124,9 @@ impl Plan {
             cause_seen: 0,
             cause_inferred: 0,
             expired_tasks: 0,
+            pointers: Pointers::default(),
+            diversion: Diversion::default(),
+            edits: None,
             had_left: 0,
             out_of_reach: 0,
             reaches_more: false,

@@ -9,7 +9,7 @@ use dlo_model::{
 use dlo_store::{IndexReader, LetterReader};
 
 use crate::{
-    Filter, LetterSource, Plan, QueueLocker, RedriveError, Request, Search, Selection,
+    EditReview, Filter, LetterSource, Plan, QueueLocker, RedriveError, Request, Search, Selection,
     eligibility::{Breadth, Exclusion, eligibility},
     look::Look,
     plan::ChosenLetter,
@@ -60,6 +60,7 @@ impl<'a> Planner<'a> {
         }
         self.selection.require_ids_met(&format!("`{}`", self.plan.queue.name()))?;
         self.plan.reach.in_queue = self.plan.in_queue;
+        self.review().await?;
         Ok(self.plan)
     }
 
@@ -96,7 +97,20 @@ impl<'a> Planner<'a> {
             self.plan.losses = reader.losses().to_vec();
         }
         self.plan.out_of_reach = self.plan.out_of_reach.min(approval.reach.out_of_reach);
+        self.review().await?;
         Ok(Plan { made_at: approval.planned_at, reach: approval.reach, ..self.plan })
+    }
+
+    /// What a person should know of the chosen letters before they are sent.
+    async fn review(&mut self) -> Result<(), RedriveError> {
+        let Self { plan, locker, request, .. } = self;
+        plan.pointers.check(locker.payloads.as_ref()).await;
+        if matches!(request.source, LetterSource::Edited(_)) {
+            let chosen = plan.chosen.iter().map(|letter| (letter.key, &letter.segment)).collect();
+            let edits = EditReview::of(request, &chosen, &locker.store, plan.queue.name()).await?;
+            plan.edits = Some(edits);
+        }
+        Ok(())
     }
 
     fn index(&self) -> IndexReader {
@@ -188,6 +202,10 @@ impl<'a> Planner<'a> {
             let destination =
                 self.plan.routes.add(record, options.to.as_ref(), &self.locker.directory).await?;
             *self.plan.destinations.entry(destination).or_default() += 1;
+            self.plan.pointers.note(record);
+            if let Some(to) = &options.to {
+                self.plan.diversion.note(record, to);
+            }
             let expires_at = diagnosis::expires_at(&record.letter());
             self.plan.expired_tasks +=
                 u64::from(expires_at.is_some_and(|at| at <= self.plan.made_at));

@@ -74,7 +74,7 @@ impl<'a> Redriver<'a> {
         self.carry_out(&plan, outcome).await
     }
 
-    async fn look(&self) -> Result<Look, RedriveError> {
+    pub(crate) async fn look(&self) -> Result<Look, RedriveError> {
         let work = async |lock: &mut QueueLock| {
             let ending = self.locker.read_queue(lock, LONGEST_READING).await?;
             Ok(Look::of(lock, ending, self.locker.deadline.now()))

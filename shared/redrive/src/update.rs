@@ -28,6 +28,8 @@ pub enum Update {
     Handled(u64),
     /// The reading or the handling has ended.
     Paused,
+    /// SQS's counts do not agree with what was seen, and can be this far behind.
+    WaitingForCounts(Duration),
     /// A job has some of these letters, and it takes a few seconds to see whether anyone runs it.
     CheckingRunner(JobId),
     JobBegan(JobId),

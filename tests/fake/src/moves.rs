@@ -17,8 +17,12 @@ impl World {
             return Err(refusal("InvalidParameterValue"));
         }
         let name = name_of(source).to_owned();
-        let state =
-            Move { status: "RUNNING".to_owned(), handle: Some(name.clone()), ..Move::default() };
+        let state = Move {
+            status: "RUNNING".to_owned(),
+            handle: Some(name.clone()),
+            started_at_ms: self.now_ms,
+            ..Move::default()
+        };
         self.moves.insert(
             name,
             MoveTask {
@@ -26,6 +30,7 @@ impl World {
                 destination,
                 per_second: per_second.clamp(1, 500),
                 moved_until_ms: self.now_ms,
+                moved_at_ms: Vec::new(),
             },
         );
         Ok(())
@@ -33,7 +38,8 @@ impl World {
 
     pub fn latest_move(&mut self, source: &str) -> Option<Move> {
         self.advance_moves();
-        self.moves.get(name_of(source)).map(|task| task.state.clone())
+        let counted_at_ms = self.now_ms - self.faults.count_lag_ms;
+        self.moves.get(name_of(source)).map(|task| task.listed(counted_at_ms))
     }
 
     pub fn cancel_move(&mut self, handle: &str) -> Result<(), AwsError> {
@@ -81,7 +87,7 @@ impl World {
                 ..Draft::default()
             },
         ) {
-            Ok(_) => task.state.moved += 1,
+            Ok(_) => task.moved_at_ms.push(task.moved_until_ms),
             Err(_) => task.end("FAILED"),
         }
     }

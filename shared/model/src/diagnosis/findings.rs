@@ -60,6 +60,8 @@ pub struct Findings {
     pub clues: Vec<Clue>,
     pub expires_at: Option<Timestamp>,
     pub failed_queue: Option<QueueName>,
+    /// The bucket and the key that an extended client's pointer names.
+    pub s3_pointer: Option<(String, String)>,
 }
 
 impl Findings {

@@ -40,7 +40,7 @@ pub use json::parse_body;
 pub use log_line::from_log_line;
 pub use outcome::{Basis, Diagnosis};
 pub(crate) use pattern::{of_error as error_pattern, of_kind as kind_pattern};
-pub use redrive_facts::{expires_at, failed_queue};
+pub use redrive_facts::{expires_at, failed_queue, s3_pointer};
 pub use sample::{payload, sample};
 pub use selector::Selector;
 pub(crate) use shape::hash_of_text;

@@ -10,6 +10,12 @@ pub fn expires_at(letter: &Letter) -> Option<Timestamp> {
     unwrap(letter, Configured::default()).found.expires_at
 }
 
+/// The bucket and the key of a payload that an extended client left in S3. Whoever sent the letter
+/// wrote both, and either may be empty.
+pub fn s3_pointer(letter: &Letter) -> Option<(String, String)> {
+    unwrap(letter, Configured::default()).found.s3_pointer
+}
+
 /// The queue that NServiceBus or Rebus took the letter from, of which SQS has no record.
 ///
 /// Whoever sent the letter wrote this, so offer it to a person and never send there unasked.

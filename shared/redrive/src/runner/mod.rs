@@ -12,4 +12,5 @@ mod step;
 mod watch;
 mod wave;
 
+pub use pending::PendingLetters;
 pub use run::run;

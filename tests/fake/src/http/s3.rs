@@ -44,7 +44,7 @@ pub fn act(world: &mut World, head: &Parts, body: Bytes) -> Result<Reply, AwsErr
             return Ok(tagged(Bytes::new(), &etag));
         }
         ("GET", "") => return list(world, bucket, head.uri.query().unwrap_or_default()),
-        ("GET", _) => {
+        ("GET" | "HEAD", _) => {
             let now = world.now();
             let object = world.bucket(bucket)?.get(key).ok_or_else(|| refusal("NoSuchKey"))?;
             let mut reply = tagged(object.bytes.clone(), &object.etag);

@@ -108,6 +108,7 @@ fn at_once(
                 json!({
                     "Status": it.status,
                     "TaskHandle": it.handle,
+                    "StartedTimestamp": it.started_at_ms,
                     "ApproximateNumberOfMessagesMoved": it.moved,
                 })
             });

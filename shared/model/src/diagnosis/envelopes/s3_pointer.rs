@@ -12,6 +12,8 @@ const CLASSES: [&str; 2] = [
 
 pub fn open(json: &mut Value, found: &mut Findings) -> Option<Inside> {
     CLASSES.contains(&json[0].as_str()?).then(|| {
+        let field = |name| json[1][name].as_str().unwrap_or_default().to_owned();
+        found.s3_pointer = Some((field("s3BucketName"), field("s3Key")));
         found.clue(Clue::PayloadInS3);
         Inside::Unreadable(Form::Elsewhere)
     })

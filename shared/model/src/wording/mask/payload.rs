@@ -47,6 +47,18 @@ impl Masker {
         )
     }
 
+    /// The JSON text of the value at `path`, uncut, for the terminal of someone who may read the
+    /// letter. A scalar keeps its quotes and its digits, since those may be what was edited.
+    pub fn edited_value(&self, path: &str, json: &str) -> Safe {
+        let is_sensitive = path.split(['.', '[', ']', '"']).any(|key| self.is_sensitive(key));
+        Safe::vouch(match serde_json::from_str(json) {
+            _ if is_sensitive || self.disclosure < Disclosure::Shape => "[masked]".to_owned(),
+            Ok(Value::String(text)) => Value::from(self.mask(&text)).to_string(),
+            Ok(nested @ (Value::Array(_) | Value::Object(_))) => self.masked(&nested).to_string(),
+            _ => self.mask(json),
+        })
+    }
+
     fn masked(&self, json: &Value) -> Value {
         match json {
             Value::Null | Value::Bool(_) => json.clone(),
