@@ -47,6 +47,16 @@ def test_an_interrupted_move_records_only_what_was_moved(make_fast_office):
     assert sorted(json.loads(it["body"])["n"] for it in redriven) == sorted(moved)
 
 
+def test_a_move_that_someone_else_started_can_be_cancelled(make_fast_office):
+    office = make_fast_office()
+    office.dead_letter(100)
+    cancel = ["redrive", office.name, "--managed", "--cancel"]
+    assert "is not moving" in office.dlo(*cancel, status=1).stderr
+    office.sqs.start_message_move_task(SourceArn=office.arn, MaxNumberOfMessagesPerSecond=1)
+    report = office.dlo_json(*cancel)
+    assert (report["status"], report["moved"]) == ("CANCELLED", len(office.consume()))
+
+
 def test_an_earlier_task_is_not_taken_for_its_own(make_fast_office):
     office = make_fast_office()
     first = office.dead_letter(2)

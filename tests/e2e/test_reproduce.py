@@ -2,8 +2,11 @@
 
 import base64
 import json
+import signal
 
 import pytest
+
+from harness.serving import wait_for
 
 ATTRIBUTES = {
     "tenant": {"DataType": "String", "StringValue": "żółw"},
@@ -72,6 +75,30 @@ def test_a_copy_says_what_it_could_not_send_or_reach(make_fast_office):
     office.proxy.deny(lambda step: step == "SendMessageBatch")
     report = office.dlo_json(*copy, "--limit", "1", status=1)
     assert (report["outcome"]["sent"], "sqs:SendMessage" in report["error"]) == (0, True)
+
+
+def test_an_edit_can_be_tried_as_a_copy(make_fast_office, tmp_path):
+    office = make_fast_office()
+    office.dead_letter(1)
+    office.sweep()
+    scratch, file = office.create_queue("scratch"), tmp_path / "fix.jsonl"
+    (letter,) = office.letters()
+    file.write_text(json.dumps(letter | {"body": "mended"}))
+    office.dlo("redrive", office.name, "--copy", "--to", "scratch", "--file", str(file), "--yes")
+    assert [it["Body"] for it in office.consume(scratch)] == ["mended"]
+    assert office.letters() == [letter]
+
+
+def test_an_interrupted_copy_counts_what_it_sent(make_fast_office):
+    office = make_fast_office()
+    office.flood([{"type": "OrderPlaced"}] * 200)
+    scratch = office.create_queue("scratch")
+    flags = ["--copy", "--to", "scratch", "--rate", "2", "--yes", "--json"]
+    slow = office.start_dlo("redrive", office.name, *flags)
+    wait_for("the first copy", lambda: office.aws.depth(scratch)[0])
+    slow.send_signal(signal.SIGINT)
+    sent = json.loads(slow.communicate(timeout=60)[0])["outcome"]["sent"]
+    assert (slow.returncode, sent) == (130, len(office.consume(scratch)))
 
 
 def test_a_plan_for_another_queue_says_that_the_letters_go_and_offers_a_copy(make_fast_office):
