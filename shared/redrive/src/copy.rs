@@ -81,7 +81,8 @@ impl Redriver<'_> {
                 return Ok(());
             }
             let addressed: Vec<_> = (letters.iter())
-                .filter_map(|letter| letter.record.as_deref().zip(to.as_ref()))
+                .filter_map(|letter| letter.record.as_deref())
+                .filter_map(|record| Some((record, plan.routes.of(record, to.as_ref())?)))
                 .collect();
             let mut results = Vec::new();
             // A second copy does no harm, so there is no lease to confirm.
