@@ -62,6 +62,8 @@ pub struct Findings {
     pub stream_range: Option<StreamRange>,
     pub expires_at: Option<Timestamp>,
     pub failed_queue: Option<QueueName>,
+    /// The bucket and the key that an extended client's pointer names.
+    pub s3_pointer: Option<(String, String)>,
 }
 
 impl Findings {
