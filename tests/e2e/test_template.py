@@ -36,6 +36,8 @@ FOLDERS = ("index", "catalog", "titles", "evidence")
 OBJECTS = {
     "letters": "letters/queue=q/date=2026-03-01/1.jsonl.gz",
     "actions": "actions/queue=q/0000000001.json",
+    "runner": "actions/queue=q/job-1/runner.json",
+    "edits": "actions/queue=q/job-1/edits.jsonl.gz",
     "damaged": "ledgers/queue=q/counts.json.damaged-1",
     **{it: f"ledgers/queue=q/{it}.json" for it in ["counts", "tickets", "chat"]},
     **{it: f"ledgers/queue=q/{it}/000000000001-1.json.gz" for it in [*FOLDERS, "seen"]},
@@ -145,7 +147,7 @@ def test_no_function_can_redrive_delete_a_segment_or_drain_unasked(function):
         (
             "RedrivePolicy",
             set(),
-            {"letters", "actions", "counts", "damaged", *FOLDERS},
+            {"letters", "actions", "runner", "edits", "counts", "damaged", *FOLDERS},
             {*FOLDERS, "seen"},
         ),
     ],
@@ -163,7 +165,7 @@ def test_the_kinds_of_object_that_are_checked_here_are_those_of_the_code():
     folders = {name.lower() for name in re.findall(r"^    (\w+),$", variants, re.M)}
     stored = "".join(sources("shared/model/src/ledger/**/*.rs"))
     documents = set(re.findall(r'const NAME: &\'static str = "(\w+)"', stored))
-    assert folders | documents == IN_LEDGERS - {"damaged"}
+    assert folders | documents == IN_LEDGERS - {"damaged"} | {"runner"}
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
@@ -183,8 +185,31 @@ def test_only_the_archiver_reads_logs_or_asks_lambda_and_only_when_given_log_gro
     assert TEMPLATE["Parameters"]["LogGroups"]["Default"] == ""
 
 
-def test_nobody_may_list_functions_whose_variables_could_hold_secrets():
-    assert "lambda:ListFunctions" not in json.dumps(RESOURCES)
+@pytest.mark.parametrize(
+    "action",
+    # The list of functions has their variables, which could hold secrets.
+    ["lambda:InvokeFunction", "sns:Publish", "events:PutEvents", "lambda:ListFunctions"],
+)
+def test_only_a_person_may_reach_other_destinations_and_only_after_opting_in(action):
+    granted = set()
+    for name, resource in RESOURCES.items():
+        if resource["Type"] in ("AWS::IAM::Role", "AWS::IAM::ManagedPolicy"):
+            properties = resource["Properties"]
+            for policy in properties.get("Policies", [properties]):
+                listed = policy["PolicyDocument"]["Statement"]
+                granting = (it for it in listed if f'"{action}"' in json.dumps(it))
+                granted |= {(name, it.get("Fn::If", [None])[0]) for it in granting}
+    assert granted == {("RedrivePolicy", "HasRedriveTargets")}
+    assert TEMPLATE["Parameters"]["RedriveTargets"]["Default"] == ""
+    users = [name for name, it in RESOURCES.items() if '"RedriveTargets"' in json.dumps(it)]
+    assert users == ["RedrivePolicy"]
+
+
+def test_the_operator_may_make_every_call_that_finds_or_reaches_a_destination():
+    code = "".join(sources("shared/redrive/src/destination/*.rs"))
+    called = set(re.findall(r'"((?:lambda|sns|events):[A-Z]\w+)"', code))
+    policies = json.dumps([RESOURCES["ReadPolicy"], RESOURCES["RedrivePolicy"]])
+    assert called and {action for action in called if f'"{action}"' not in policies} == set()
 
 
 def test_every_old_version_expires_and_no_current_object_of_a_ledger_does():

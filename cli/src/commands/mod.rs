@@ -4,6 +4,7 @@ pub mod discard;
 pub mod doctor;
 pub mod drill;
 pub mod incidents;
+pub mod jobs;
 pub mod letters;
 pub mod migrate;
 pub mod mute;
@@ -13,6 +14,8 @@ pub mod redrive;
 pub mod show;
 pub mod sweep;
 
+mod copy;
+mod edits_text;
 mod managed;
 mod plan_text;
 mod session;

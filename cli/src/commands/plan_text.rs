@@ -2,22 +2,28 @@
 
 use std::time::Duration;
 
-use dlo_model::{Safe, human};
+use dlo_model::{Safe, human, ledger::Pace, mask::Masker};
 use dlo_redrive::{CanaryResult, Operation, Outcome, Plan, RedriveOptions, Request, StopReason};
 use serde_json::{Value, json};
 
+use super::edits_text;
 use crate::output;
 
 pub const IDEMPOTENT: &str = "The consumer must be idempotent: a letter may have been processed in part, and can arrive twice.";
 
 pub fn json(plan: &Plan, request: &Request) -> Value {
-    let canary_wait = request.redrive().and_then(|options| plan.canary_wait(options));
+    let canary_wait = request.redrive().and_then(|options| plan.wave_wait(options));
     json!({
         "letters": plan.letters(),
+        "continues_job": plan.continues,
+        "replaces_jobs": plan.replaces,
         "in_queue": plan.in_queue,
         "cause_seen": plan.cause_seen,
         "cause_inferred": plan.cause_inferred,
         "expired_tasks": plan.expired_tasks,
+        "s3_pointers": plan.pointers,
+        "diverted": plan.diversion.diverted,
+        "edits": plan.edits.as_ref().map(edits_text::json),
         "had_left": plan.had_left,
         "out_of_reach": plan.out_of_reach,
         "skipped": plan.skipped,
@@ -28,15 +34,15 @@ pub fn json(plan: &Plan, request: &Request) -> Value {
     })
 }
 
-pub fn describe(plan: &Plan, request: &Request) -> String {
-    let incidents = human::count(plan.incidents.len() as u64, "incident");
-    let extent = format!("{} of {incidents}", letters(plan.letters()));
+pub fn describe(plan: &Plan, request: &Request, masker: &Masker) -> String {
+    let extent = extent(plan);
     let mut lines = Vec::new();
     if let Some(options) = request.redrive() {
         lines.push(format!("Redrive {extent} from {}:", plan.queue));
         for (destination, count) in &plan.destinations {
             lines.push(format!("  {} to {destination}", human::number(*count)));
         }
+        lines.extend(diversion(plan));
         lines.extend(causes(plan));
         lines.extend(left_out(plan));
         if plan.letters() > 0 {
@@ -50,6 +56,48 @@ pub fn describe(plan: &Plan, request: &Request) -> String {
         lines.extend(causes(plan));
         lines.extend(left_out(plan));
     }
+    lines.extend(other_jobs(plan));
+    lines.extend(review(plan, masker));
+    lines.join("\n")
+}
+
+pub fn extent(plan: &Plan) -> String {
+    let incidents = human::count(plan.incidents.len() as u64, "incident");
+    format!("{} of {incidents}", letters(plan.letters()))
+}
+
+fn diversion(plan: &Plan) -> Option<String> {
+    let diverted = Some(plan.diversion.diverted).filter(|count| *count > 0)?;
+    let offer = match plan.check_copyable() {
+        Ok(()) => " To send copies and remove nothing, add --copy.",
+        Err(_) => "",
+    };
+    Some(format!(
+        "  That is not the recorded source of {}. What is sent will be removed from {}, and count as redriven.{offer}",
+        letters(diverted),
+        plan.queue.name()
+    ))
+}
+
+/// What is known of the letters themselves, wherever they go.
+pub fn review(plan: &Plan, masker: &Masker) -> Vec<String> {
+    let mut lines = Vec::new();
+    lines.extend(plan.edits.iter().flat_map(|edits| edits_text::describe(edits, masker)));
+    if plan.pointers.gone > 0 {
+        let is_whole = plan.pointers.gone == plan.pointers.gone_message_ids.len() as u64;
+        lines.push(format!(
+            "Warning: the S3 object that holds the payload of {} is gone, so the consumer will fail on {}{}.",
+            letters(plan.pointers.gone),
+            plan.pointers.gone_message_ids.join(", "),
+            if is_whole { "" } else { " and more" }
+        ));
+    }
+    for (why, count) in &plan.pointers.not_checked {
+        lines.push(format!(
+            "Warning: could not check that S3 still has the payload of {}: {why}.",
+            letters(*count)
+        ));
+    }
     if plan.expired_tasks > 0 {
         lines.push(format!(
             "Warning: {} expired. A Celery worker drops such a task without running it; remove its `expires` header, and send it with --file.",
@@ -57,7 +105,21 @@ pub fn describe(plan: &Plan, request: &Request) -> String {
         ));
     }
     lines.extend(plan.losses.iter().map(|loss| format!("Warning: {loss}.")));
-    lines.join("\n")
+    lines
+}
+
+fn other_jobs(plan: &Plan) -> impl Iterator<Item = String> {
+    let continues = plan.continues.map(|job| {
+        format!("This continues job {job}. Letters that came after its plan are not part of it.")
+    });
+    let replaces = plan.replaces.iter().map(|job| {
+        format!("This cancels job {job}, which is paused and has some of these letters.")
+    });
+    let leaves = plan
+        .leaves_to
+        .iter()
+        .map(|job| format!("Job {job} is running; follow it with `dlo jobs follow {job}`."));
+    continues.into_iter().chain(replaces).chain(leaves)
 }
 
 fn causes(plan: &Plan) -> Option<String> {
@@ -72,7 +134,7 @@ fn causes(plan: &Plan) -> Option<String> {
     }
 }
 
-fn left_out(plan: &Plan) -> Vec<String> {
+pub fn left_out(plan: &Plan) -> Vec<String> {
     let out_of_reach = if plan.reaches_more {
         "behind others in FIFO groups. Each is read, and taken if it matches, once the letters before it have gone"
     } else {
@@ -80,6 +142,7 @@ fn left_out(plan: &Plan) -> Vec<String> {
     };
     let notes = [
         (plan.out_of_reach, out_of_reach),
+        (plan.skipped.in_another_job, "left out: another job has them"),
         (plan.skipped.already_handled, "left out: already redriven or discarded"),
         (
             plan.skipped.no_longer_open,
@@ -99,16 +162,17 @@ fn left_out(plan: &Plan) -> Vec<String> {
 }
 
 fn how_it_is_sent(plan: &Plan, options: &RedriveOptions) -> Vec<String> {
-    let canary = match plan.canary_wait(options) {
-        None => "  There is no canary.".to_owned(),
+    let canary = match plan.wave_wait(options) {
+        None => "  There are no waves.".to_owned(),
         Some(_) if !plan.can_see_returns() => "  Only one test letter will be sent, because the \
             destination does not dead-letter into this queue. Add --no-canary to send them all."
             .to_owned(),
-        Some(wait) => {
-            format!("  A canary goes first, and is watched for {}.", output::duration(wait))
-        }
+        Some(wait) => format!(
+            "  They go in waves of 1, 10, 100 and so on. Each is watched for {} at most.",
+            output::duration(wait)
+        ),
     };
-    let RedriveOptions { per_second, max_returns, .. } = options;
+    let Pace { per_second, max_returns, .. } = &options.pace;
     let time = sending_time(plan.letters(), *per_second);
     let mut lines = vec![
         canary,
@@ -136,11 +200,18 @@ pub fn summary(outcome: &Outcome, request: &Request) -> String {
         Operation::Discard => format!("Discarded {}.", letters(outcome.discarded)),
     }];
     lines.extend(ending(outcome));
+    lines.extend(shortfalls(outcome));
+    lines.join("\n")
+}
+
+pub fn shortfalls(outcome: &Outcome) -> Vec<String> {
+    let mut lines = Vec::new();
     for (why, count) in &outcome.refused {
         lines.push(format!("{} not sent, and left in place: {why}.", letters(*count)));
     }
     let notes = [
         (outcome.already_handled, "left out: someone else handled them after the plan was made"),
+        (outcome.in_another_job, "left out: another job has them"),
         (outcome.unreadable, "left out: the archive has lost them"),
         (
             outcome.not_reached,
@@ -151,14 +222,24 @@ pub fn summary(outcome: &Outcome, request: &Request) -> String {
         lines.push(format!("{} {note}.", letters(count)));
     }
     lines.extend(outcome.losses.iter().map(|loss| format!("{loss}.")));
-    lines.join("\n")
+    lines
 }
 
 fn ending(outcome: &Outcome) -> Option<String> {
     Some(match (outcome.stopped, outcome.canary) {
         (Some(StopReason::Interrupted), _) => {
-            "Interrupted. Run the same command to carry on.".to_owned()
+            "Interrupted, and the job is paused. Run the same command to carry on.".to_owned()
         }
+        (Some(StopReason::Cancelled), _) => "The job was cancelled.".to_owned(),
+        (Some(StopReason::ErrorsLogged), _) => {
+            "Stopped, because the consumer logged errors for these letters. They may yet come back."
+                .to_owned()
+        }
+        (Some(StopReason::Inconclusive), _) => format!(
+            "Wave {} is inconclusive: {}. Check the consumer, then run this with --no-canary.",
+            outcome.waves_passed + 1,
+            outcome.doubt.unwrap_or_default()
+        ),
         (_, Some(CanaryResult::Failed)) => {
             "The canary came back, so the failure is not fixed. Nothing else was sent.".to_owned()
         }

@@ -6,12 +6,16 @@ use std::{
 
 use anyhow::Context as _;
 use clap::{Args, ValueEnum};
-use dlo_model::{QueueArn, QueueRef};
+use dlo_model::{
+    QueueArn, QueueRef,
+    ledger::{Pace, Waves},
+};
 use dlo_operations::open_queue;
-use dlo_redrive::{Canary, Destination, LetterSource, Operation, RedriveOptions, Request, edited};
+use dlo_redrive::{Directory, LetterSource, Operation, RedriveOptions, Request, edited};
+use dlo_sweep::Patience;
 
 use super::{
-    managed,
+    copy, managed,
     session::{self, Consent},
 };
 use crate::{
@@ -20,6 +24,7 @@ use crate::{
     exit::Exit,
     exit::usage,
     filter::FilterArgs,
+    log_group::LogGroupArg,
     output, when,
 };
 
@@ -31,20 +36,26 @@ enum From {
     Archive,
 }
 
-/// Send letters back to be processed: one first, then the rest, slowly
+/// Send letters back to be processed: in waves of 1, 10, 100 and so on, while they work
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   dlo redrive orders-dlq --incident 3fa9 --dry-run
   dlo redrive orders-dlq --incident 3fa9 --rate 10
+  dlo redrive orders-dlq --incident 3fa9 --limit 1 --copy --to dev-scratch
   dlo letters --incident 3fa9 > fix.jsonl && $EDITOR fix.jsonl
   dlo redrive orders-dlq --file fix.jsonl")]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Redrive {
     #[arg(value_parser = expect::<QueueRef>)]
     queue: QueueRef,
-    /// Send here, not to each letter's own source queue
-    #[arg(long, value_name = "QUEUE", value_parser = expect::<QueueRef>)]
-    to: Option<QueueRef>,
+    /// Send here, not where each letter was going: a queue, or the ARN of a function, topic or bus
+    #[arg(long, value_name = "QUEUE|ARN", value_parser = destination)]
+    to: Option<To>,
+    /// Send copies to the scratch queue of --to, and leave the letters open
+    #[arg(long, requires = "to")]
+    #[arg(conflicts_with_all = ["canary_wait", "no_canary", "max_returns", "managed", "cancel", "log_group"])]
+    copy: bool,
     /// Which letters count
     #[arg(long, default_value = "open", ignore_case = true)]
     from: From,
@@ -57,10 +68,10 @@ pub struct Redrive {
     /// Letters a second
     #[arg(long, default_value = "50", value_parser = rate)]
     rate: f64,
-    /// Watch the canary for this long [default: visibility timeout × maxReceiveCount]
+    /// Watch each wave for this long at most [default: visibility timeout × maxReceiveCount]
     #[arg(long, value_name = "TIME", value_parser = when::duration)]
     canary_wait: Option<Duration>,
-    /// Send no canary
+    /// Send them all, with no waves
     #[arg(long, conflicts_with = "canary_wait")]
     no_canary: bool,
     /// Stop when more than this many come back
@@ -75,7 +86,24 @@ pub struct Redrive {
     #[command(flatten)]
     consent: Consent,
     #[command(flatten)]
+    log_group: LogGroupArg,
+    #[command(flatten)]
     filter: FilterArgs,
+}
+
+#[derive(Clone)]
+enum To {
+    Queue(QueueRef),
+    Other(String),
+}
+
+fn destination(text: &str) -> Result<To, String> {
+    if Directory::is_other_than_queue(text) {
+        return Ok(To::Other(text.to_owned()));
+    }
+    let queue =
+        expect(text).map_err(|why| format!("{why}, or the ARN of a function, topic or bus"));
+    queue.map(To::Queue)
 }
 
 fn rate(text: &str) -> Result<f64, &'static str> {
@@ -90,24 +118,29 @@ impl Redrive {
         if self.managed && !self.filter.is_empty() {
             return Err(usage("--managed moves every letter; leave it out to choose some"));
         }
+        if self.managed && matches!(self.to, Some(To::Other(_))) {
+            return Err(usage("SQS moves letters only to a queue; leave out --managed"));
+        }
         output::require_consent(self.consent.yes || self.consent.dry_run || self.cancel)?;
         let context = Context::new(global, Some(&self.queue)).await?;
-        let operator = context.operator().await?;
+        let operator = context
+            .operator()
+            .await?
+            .with_logs(self.log_group.access(&context, Patience::LooksAgain));
         if self.cancel {
             // It changes no ledger, so nothing about one may stand in its way.
             let (_, facts) = open_queue(&context.queues, &self.queue).await?;
             return managed::cancel(&context, &operator.managed_move(facts.arn, None)).await;
         }
         let queue = operator.queue(&self.queue).await?;
-        let mut to = None;
-        if let Some(given) = &self.to {
-            let (queue, facts) = open_queue(&context.queues, given).await?;
-            to = Some(Destination { queue, facts });
+        let mut to_queue = None;
+        if let Some(To::Queue(given)) = &self.to {
+            to_queue = Some(open_queue(&context.queues, given).await?.1.arn);
         }
         if self.managed {
             let per_second = managed::whole_rate(self.rate)
                 .ok_or_else(|| usage("with --managed, --rate is a whole number from 1 to 500"))?;
-            let task = operator.managed_move(queue, to.map(|to| to.facts.arn));
+            let task = operator.managed_move(queue, to_queue);
             return managed::run(&context, &task, per_second, self.consent).await;
         }
 
@@ -117,20 +150,33 @@ impl Redrive {
             (None, From::Archive) => LetterSource::Archive,
             (None, From::Open) => LetterSource::Open,
         };
-        let canary = if self.no_canary {
-            Canary::Skip
+        let waves = if self.no_canary || self.copy {
+            Waves::None
         } else {
-            self.canary_wait.map_or(Canary::WaitInFull, Canary::Wait)
+            self.canary_wait.map_or(Waves::WaitInFull, Waves::WaitAtMost)
         };
-        let options =
-            RedriveOptions { to, per_second: self.rate, canary, max_returns: self.max_returns };
+        let mut to = None;
+        if let Some(queue) = to_queue {
+            to = Some(operator.directory().open(queue.as_str()).await?);
+        } else if let Some(To::Other(arn)) = &self.to {
+            to = Some(operator.directory().open(arn).await?);
+        }
+        let options = RedriveOptions {
+            to,
+            pace: Pace { per_second: self.rate, waves, max_returns: self.max_returns },
+        };
         let request = Request {
             operation: Operation::Redrive(Box::new(options)),
             source,
             filter: self.filter.into_filter(context.deadline.now())?,
             limit: self.limit,
         };
-        session::run(&context, &operator.redriver(queue, request), self.consent).await
+        let redriver = operator.redriver(queue, request);
+        if self.copy {
+            copy::run(&context, &redriver, self.consent).await
+        } else {
+            session::run(&context, &redriver, self.consent).await
+        }
     }
 }
 

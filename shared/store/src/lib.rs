@@ -4,6 +4,7 @@
 
 mod codec;
 mod documents;
+mod edits;
 mod error;
 mod index_reader;
 mod journal;
@@ -12,6 +13,7 @@ mod ledger;
 mod ledger_objects;
 mod letter_reader;
 mod objects;
+mod payloads;
 mod s3;
 mod scratch;
 mod segment_reader;
@@ -25,6 +27,7 @@ pub use lease::Lease;
 pub use ledger::{all_incidents, no_incidents, open_incidents};
 pub use letter_reader::{ArchivedLetter, LetterReader};
 pub use objects::{ETag, Object, Objects};
+pub use payloads::{Payloads, Presence};
 pub use segment_reader::{Days, Loss, SegmentReader};
 pub use segment_writer::SegmentWriter;
 pub use store::Store;

@@ -12,6 +12,7 @@ pub use super::reading::{Rank, join_error};
 use super::{
     Trace,
     reading::{Reading, filled},
+    stream_range::StreamRange,
 };
 use crate::{QueueName, QueueRef};
 
@@ -58,8 +59,11 @@ pub struct Findings {
     pub trace: Option<Trace>,
     pub request_id: Option<String>,
     pub clues: Vec<Clue>,
+    pub stream_range: Option<StreamRange>,
     pub expires_at: Option<Timestamp>,
     pub failed_queue: Option<QueueName>,
+    /// The bucket and the key that an extended client's pointer names.
+    pub s3_pointer: Option<(String, String)>,
 }
 
 impl Findings {

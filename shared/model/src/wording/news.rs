@@ -1,11 +1,10 @@
 //! What has happened to an incident, for a comment or for chat.
 
-use super::{IncidentView, Renderer};
+use super::{IncidentView, Renderer, redrives::outcome};
 use crate::{
-    Safe,
     document::{Block, Document, Line},
     human,
-    ledger::{CloseReason, Handling, News, Ticket, plan::ticket::Update},
+    ledger::{CloseReason, News, Ticket, plan::ticket::Update},
     wording::safe::safe,
 };
 
@@ -46,7 +45,10 @@ impl IncidentView<'_> {
                 let to = human::count(self.incident.letters, "letter");
                 vec![headed("It has grown tenfold,", Line::new(safe!("from {} to {}.", from, to)))]
             }
-            News::Handled { after } => self.incident.handled_after(after).map(handling).collect(),
+            News::Handled { after } => {
+                self.incident.handled_after(after).map(|it| self.handling(it)).collect()
+            }
+            News::Outcome { after } => self.incident.concluded_after(after).map(outcome).collect(),
             News::Left { letters } => {
                 let left =
                     safe!("{} left the queue, cause unknown.", human::count(letters, "letter"));
@@ -77,20 +79,18 @@ impl IncidentView<'_> {
 
     fn aged(&self) -> Vec<Block> {
         let aged = safe!("{} closed with age:", human::count(self.incident.aged, "letter"));
-        let line = Line::default()
-            .strong(aged)
-            .text(" nobody redrove or discarded them in 14 days. The archive can still send them:");
-        let command = safe!("{} --from archive", self.redrive_command());
-        vec![Block::Paragraph(line), Block::Code(command)]
+        let line =
+            Line::default().strong(aged).text(" nobody redrove or discarded them in 14 days.");
+        self.offer_redrive(line, " The archive can still send them:", " --from archive")
     }
 
     fn aging(&self) -> Vec<Block> {
         let at = human::time(self.incident.ages_at().unwrap_or(self.renderer.now));
         let line = Line::new(safe!(
-            "A drained letter is open for 14 days, and the oldest closes at {}. The archive keeps them. To send them back before then:",
+            "A drained letter is open for 14 days, and the oldest closes at {}. The archive keeps them.",
             at
         ));
-        vec![headed("Letters are about to expire.", line), Block::Code(self.redrive_command())]
+        self.about_to_expire(line)
     }
 
     fn expiring(&self) -> Vec<Block> {
@@ -98,14 +98,18 @@ impl IncidentView<'_> {
         let archived = human::number(self.incident.kept);
         let unarchived = human::number(counts.not_archived());
         let line = Line::new("The oldest goes at ").then(self.expiry()).text(safe!(
-            ". Safe in the archive: {}. Not archived, in the whole queue: {}. To send them back before then:",
+            ". Safe in the archive: {}. Not archived, in the whole queue: {}.",
             archived,
             unarchived
         ));
-        let mut blocks =
-            vec![headed("Letters are about to expire.", line), Block::Code(self.redrive_command())];
+        let mut blocks = self.about_to_expire(line);
         blocks.extend(self.renderer.shortfall(counts));
         blocks
+    }
+
+    fn about_to_expire(&self, when: Line) -> Vec<Block> {
+        let lead = Line::default().strong("Letters are about to expire.").text(" ").then(when);
+        self.offer_redrive(lead, " To send them back before then:", "")
     }
 }
 
@@ -115,16 +119,6 @@ impl Renderer<'_> {
         let line = Line::new("A duplicate of ").then(self.ticket_link(original)).text(".");
         Document { title: "Duplicate".into(), blocks: vec![Block::Paragraph(line)] }
     }
-}
-
-fn handling(handling: &Handling) -> Block {
-    let letters = human::count(handling.letters, "letter");
-    let what = match &handling.redriven_to {
-        Some(queue) => safe!("{} redriven to {}", letters, queue),
-        None => safe!("{} discarded", letters),
-    };
-    let line = Line::default().strong(what).text(" by ").code(Safe::identity(&handling.by));
-    Block::Paragraph(line.text(safe!(" at {}.", human::time(handling.at))))
 }
 
 fn headed(heading: &'static str, rest: Line) -> Block {

@@ -26,6 +26,7 @@ impl IncidentView<'_> {
         }
         if !self.incident.is_drill() && !self.renderer.bucket.is_empty() {
             blocks.extend([Block::Heading("Next steps"), self.next_steps()]);
+            blocks.extend(self.way_back());
         }
         blocks.extend([Block::Heading("Details"), self.facts()]);
         blocks.extend(self.payload());
@@ -41,7 +42,10 @@ impl IncidentView<'_> {
         });
         let facts: Vec<_> =
             self.ticket_link().map(|link| ("Ticket", link)).into_iter().chain(mute).collect();
-        let history = self.news(News::Handled { after: Timestamp::UNIX_EPOCH });
+        let after = Timestamp::UNIX_EPOCH;
+        let history = [News::Handled { after }, News::Outcome { after }]
+            .into_iter()
+            .flat_map(|it| self.news(it));
         document.blocks.splice(
             1..1,
             (!facts.is_empty()).then_some(Block::Facts(facts)).into_iter().chain(history),
@@ -81,11 +85,12 @@ impl IncidentView<'_> {
 
     fn next_steps(&self) -> Block {
         let steps = [
-            ("# Read the letters", self.command("letters --incident")),
+            ("# Read the letters", Some(self.command("letters --incident"))),
             ("# After the fix: one goes first, then the rest, slowly", self.redrive_command()),
-            ("# Known, and it can wait", safe!("{} --for 7d", self.command("mute"))),
+            ("# Known, and it can wait", Some(safe!("{} --for 7d", self.command("mute")))),
         ];
-        Block::Code(Safe::lines(steps.into_iter().flat_map(|(why, command)| [why.into(), command])))
+        let steps = steps.into_iter().filter_map(|(why, command)| Some([why.into(), command?]));
+        Block::Code(Safe::lines(steps.flatten()))
     }
 
     fn arrivals(&self) -> Line {
