@@ -103,6 +103,18 @@ def modes() -> None:
     judge("megabytes for letters of 1 MiB", large.megabytes, at_most=192)
 
 
+def redrive() -> None:
+    rate = 500
+    with stage(LETTERS) as filled:
+        filled.dlo_sweep()
+        destination = filled.cloud.client("sqs").create_queue(QueueName="orders")["QueueUrl"]
+        result = filled.dlo_redrive(destination, rate)
+    print(f"  {'100,000 from the archive':28} {result}")
+    judge("requests to redrive 1,000", result.requests_per_thousand, at_most=110)
+    judge("megabytes to redrive 100,000", result.megabytes, at_most=100)
+    judge("percent off --rate, with the plan", abs(result.rate / rate - 1) * 100, at_most=5)
+
+
 def start() -> None:
     schedule = {"detail-type": "Scheduled Event"}
     with stage(0) as empty:
@@ -122,7 +134,7 @@ def cross_check() -> None:
     cpu(partial(fauxqs.stage, fauxqs.orders(20_000)))
 
 
-PARTS = {it.__name__: it for it in [cost, throughput, scale, modes, start, cross_check]}
+PARTS = {it.__name__: it for it in [cost, throughput, scale, modes, redrive, start, cross_check]}
 # The cross-check needs Node, so it runs only when it is named.
 chosen = sys.argv[1:] or [name for name in PARTS if name != "cross_check"]
 if not set(chosen) <= set(PARTS):

@@ -85,6 +85,13 @@ class Stage:
         options = ["--mode", "drain", "--bucket", "archive"]
         return self.command(binary("dlo", "release"), "sweep", self.url, *options)
 
+    def dlo_redrive(self, to: str, rate: int) -> Result:
+        options = ["--to", to, "--rate", rate, "--no-canary", "--yes", "--bucket", "archive"]
+        result = self.command(binary("dlo", "release"), "redrive", self.url, *options)
+        if (sent := sum(self.cloud.depth(to))) != self.letters:
+            raise RuntimeError(f"{sent} letters were sent")
+        return result
+
     def ours(self, mode: str = "drain", event: object = None) -> Result:
         variables = {"DLO_BUCKET": "archive", "DLO_QUEUES": self.url, "DLO_MODE": mode}
         function = Function(as_deployed("archive-to-s3"), self.cloud.environment | variables)

@@ -124,6 +124,20 @@ def test_nothing_is_sent_without_consent(office):
         assert (process.wait(60), office.depth()) == (status, (left, 0))
 
 
+@both_modes
+def test_a_yes_sends_the_letters_that_a_limited_plan_showed(make_office, mode):
+    office = make_office(mode=mode)
+    office.dead_letter(3)
+    office.sweep()
+    # No plan can be made of this one, since it has no source to go back to.
+    office.send_orders(1, kind="Direct")
+    office.sweep()
+    process, keyboard = until_asked(office, "redrive", office.name, "--limit", "2", "--no-canary")
+    os.write(keyboard, b"y\r")
+    assert (process.wait(60), len(office.consume())) == (0, 2)
+    assert office.statuses() == {"redriven": 2, "open": 2}
+
+
 def test_a_managed_move_deletes_only_after_a_yes_and_archives_late_arrivals(office):
     office.dead_letter(3)
     office.proxy.deny(lambda step: step == "DeleteMessageBatch")
@@ -203,6 +217,23 @@ def test_a_letter_is_deleted_only_after_it_is_archived_sent_and_recorded(office,
     office.proxy.deny(lambda step: step == refused)
     office.dlo("redrive", office.name, "--yes", "--no-canary", status=1)
     assert (office.depth(), len(office.consume())) == ((4, 0), 4 if refused == "PUT actions" else 0)
+
+
+def test_what_was_sent_is_reported_when_the_queue_cannot_be_given_back(office):
+    office.dead_letter(40)
+    steps = office.proxy.steps
+    office.proxy.deny(lambda step: step == "PUT counts" and "PUT actions" in steps)
+    done = office.dlo("redrive", office.name, "--yes", "--no-canary", "--rate", "500", status=1)
+    assert ("Sent 40 letters" in done.stdout, "AccessDenied" in done.stderr) == (True, True)
+    assert len(office.consume()) == 40
+
+
+def test_a_discard_that_the_journal_refuses_claims_none(office):
+    office.dead_letter(5)
+    office.proxy.deny(lambda step: step == "PUT actions")
+    done = office.dlo("discard", office.name, "--all", "--yes", status=1)
+    assert "Discarded 0 letters" in done.stdout
+    assert (office.depth(), office.statuses()) == ((5, 0), {"open": 5})
 
 
 def test_a_refused_entry_stays_and_holds_back_its_group(make_office):

@@ -59,7 +59,9 @@ def name_of(request: Request) -> str:
             return f"{request.method} {document.removesuffix('.json')}"
         case ["actions", _queue, _job, document]:
             return f"{request.method} {document.split('.')[0]}"
-        case ["actions", *_] if re.search(rb'"kind":\{?"(approve|pass_waves|cancel|end)"', request.body):
+        case ["actions", *_] if re.search(
+            rb'"kind":\{?"(approve|pass_waves|cancel|end)"', request.body
+        ):
             return "PUT job"
         case ["letters" | "actions" as folder, *_]:
             return f"{request.method} {folder}"
