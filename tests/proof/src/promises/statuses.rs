@@ -98,7 +98,6 @@ fn excuse_for(
     truth: &Truth,
     belief: &Belief,
 ) -> Option<&'static str> {
-    let has_any_returned = dead.recorded_sends().any(|copy| belief.index.contains_key(copy));
     let is_partly_out_of_reach = belief.ledger.counts.shortfall().is_some();
     match (real, said) {
         // A delete that is not answered, or that SQS confirms and does not carry out, looks the
@@ -110,9 +109,6 @@ fn excuse_for(
         }
         (Fate::Closed(Status::Left), Fate::Kept) if is_partly_out_of_reach => {
             Some("a letter left a FIFO queue that no sweep can see the whole of")
-        }
-        (Fate::Closed(Status::Redriven), Fate::Closed(Status::Returned)) if has_any_returned => {
-            Some("a letter was sent twice, and only the second copy came back")
         }
         _ => None,
     }

@@ -58,11 +58,13 @@ impl<'e> Survey<'e> {
         for (number, action) in journal {
             for letter in action.letters() {
                 let key = LetterKey::of(&letter.message_id);
-                survey.handled.entry(key).or_default().push((*number, action, letter));
+                let handlings = survey.handled.entry(key).or_default();
+                let is_repeat = handlings.iter().any(|(_, _, earlier)| earlier.sent_as.is_some());
+                handlings.push((*number, action, letter));
                 if earlier.may_be_queued(key) {
                     survey.unobserved.insert(key, letter);
                 }
-                if let Some(copy) = &letter.sent_as {
+                if let Some(copy) = letter.sent_as.as_ref().filter(|_| !is_repeat) {
                     survey.originals.insert(LetterKey::of(copy), &letter.message_id);
                 }
                 // A run died before it took these off the day's total.

@@ -83,12 +83,11 @@ impl LedgerWriter {
             self.insert(key, IndexEntry { place: Place::Archive, is_assumed: true, ..entry });
         }
         self.update(key, |entry| entry.close(letter, number, action));
-        if let Some(entry) = self.entry(key).cloned() {
-            self.expect_return(&entry);
-        }
-        // A run that was frozen can write its entry after the copy has come back.
-        let copy = letter.sent_as.as_deref().map(LetterKey::of);
-        if let Some(copy) = copy.filter(|copy| self.entry(*copy).is_some()) {
+        let Some(entry) = self.entry(key).cloned() else { return };
+        self.expect_return(&entry);
+        // A run that was frozen can write its entry after the copy has come back. If another run
+        // has sent the letter meanwhile, only the copy that was recorded first is its next attempt.
+        if let Some(copy) = entry.sent_as.as_deref().map(LetterKey::of) {
             self.link(copy, key);
         }
     }

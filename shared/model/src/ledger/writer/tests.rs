@@ -250,6 +250,21 @@ fn a_letter_that_comes_back_is_one_letter_under_its_newest_cause() {
 }
 
 #[test]
+fn of_two_copies_of_a_letter_the_one_recorded_first_is_its_next_attempt() {
+    let mut saved = Saved::new();
+    saved.receive(0..1, Mode::Drain);
+    saved.redrive(0, 1);
+    // A run that stalled had sent it too, and records that after its own copy has come back.
+    saved.receive(2..3, Mode::Drain);
+    saved.redrive(0, 2);
+    assert_eq!(saved.status(0), Status::Redriven);
+
+    saved.receive(1..2, Mode::Drain);
+    let previous = |id| saved.writer.entry(key(id)).unwrap().previous_attempt.as_deref();
+    assert_eq!((saved.status(0), previous(1), previous(2)), (Status::Returned, Some("0"), None));
+}
+
+#[test]
 fn a_moved_letter_is_counted_in_its_new_incident_alone() {
     let mut saved = Saved::new();
     let (order, skipped) = (letter(0, ORDER), Filing::undiagnosed(&examples::queue()));
