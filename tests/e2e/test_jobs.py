@@ -36,8 +36,8 @@ def test_a_paused_job_is_continued_with_the_letters_that_were_approved(office):
     process, go_on = start_watching(office, "--limit", "6", "--canary-wait", "20s")
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 130
-    office.dead_letter(3, kind="Late")
     office.consume()
+    office.dead_letter(3, kind="Late")
     (job,) = office.dlo_json("jobs")
     assert job["state"] == "paused"
     office.dlo(*go_on)

@@ -12,7 +12,7 @@ from typing import Any
 
 Interface = dict[str, list[str]]
 
-OPTION = re.compile(r"^ {2,6}(?:(-\w), )?(--[\w-]+)( <\w+>)?(.*(?:\n {8,}.*)*)", re.MULTILINE)
+OPTION = re.compile(r"^ {2,6}(?:(-\w), )?(--[\w-]+)( <\S+>)?(.*(?:\n {8,}.*)*)", re.MULTILINE)
 # An incident's id or a queue's name, where one is the key of a map.
 VARYING_KEY = re.compile(r"[0-9a-f]{10}|.*[-:.].*|orders|payments|emails")
 JSON_TYPES = {
