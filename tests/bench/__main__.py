@@ -107,8 +107,7 @@ def redrive() -> None:
     rate = 500
     with stage(LETTERS) as filled:
         filled.dlo_sweep()
-        destination = filled.cloud.client("sqs").create_queue(QueueName="orders")["QueueUrl"]
-        result = filled.dlo_redrive(destination, rate)
+        result = filled.dlo_redrive(filled.create_source(), rate)
     print(f"  {'100,000 from the archive':28} {result}")
     judge("requests to redrive 1,000", result.requests_per_thousand, at_most=110)
     judge("megabytes to redrive 100,000", result.megabytes, at_most=100)

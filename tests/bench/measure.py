@@ -1,6 +1,7 @@
 """One contender on one freshly filled queue."""
 
 import contextlib
+import json
 import os
 import re
 import subprocess
@@ -84,6 +85,14 @@ class Stage:
     def dlo_sweep(self) -> Result:
         options = ["--mode", "drain", "--bucket", "archive"]
         return self.command(binary("dlo", "release"), "sweep", self.url, *options)
+
+    def create_source(self) -> str:
+        """Creates a queue that dead-letters into this one, and returns its URL."""
+        arn = self.cloud.attributes(self.url)["QueueArn"]
+        policy = json.dumps({"deadLetterTargetArn": arn, "maxReceiveCount": 5})
+        sqs = self.cloud.client("sqs")
+        created = sqs.create_queue(QueueName="orders", Attributes={"RedrivePolicy": policy})
+        return str(created["QueueUrl"])
 
     def dlo_redrive(self, to: str, rate: int) -> Result:
         options = ["--to", to, "--rate", rate, "--no-canary", "--yes", "--bucket", "archive"]

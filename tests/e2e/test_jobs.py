@@ -41,6 +41,7 @@ def test_a_paused_job_is_continued_with_the_letters_that_were_approved(office):
     (job,) = office.dlo_json("jobs")
     assert job["state"] == "paused"
     office.dlo(*go_on)
+    assert "has passed already" in office.dlo(*go_on, status=1).stderr
 
     assert "pass --yes" in office.dlo("jobs", "continue", job["id"], status=4).stderr
     process = office.start_dlo("jobs", "continue", job["id"], "--yes")

@@ -18,6 +18,7 @@ use crate::{
     after_help = "Examples:\n  dlo discard orders-dlq --incident 3fa9\n  dlo discard orders-dlq --until 7d --dry-run"
 )]
 pub struct Discard {
+    /// The dead-letter queue: its name, URL or ARN
     #[arg(value_parser = expect::<QueueRef>)]
     queue: QueueRef,
     /// Every open letter

@@ -84,6 +84,7 @@ impl Jobs {
             Some(Command::GoOn(Id { id })) => {
                 let job = viewer.job(&id, queue).await?;
                 context.operator().await?.pass_wave(&job).await?;
+                output::say("The wave counts as passed.");
                 job
             }
             Some(Command::Cancel(Id { id })) => {

@@ -32,7 +32,7 @@ pub async fn run(
 
     let letters = before.count();
     output::say(&format!(
-        "SQS will move {} from {} to {}.\n  At {per_second} a second that takes {}. There is no canary.\n{IDEMPOTENT}",
+        "SQS will move {} from {} to {}.\n  At {per_second} a second that takes {}. There are no waves.\n{IDEMPOTENT}",
         human::count(letters, "letter"),
         task.queue,
         task.to.as_ref().map_or("their own source queues", QueueArn::as_str),

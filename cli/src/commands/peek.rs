@@ -37,6 +37,7 @@ Examples:
   dlo peek orders-dlq --log-group /ecs/orders --full
   dlo peek orders-dlq --letters --incident 3fa9 | jq -r .body")]
 pub struct Peek {
+    /// The dead-letter queue: its name, URL or ARN
     #[arg(value_parser = expect::<QueueRef>)]
     queue: QueueRef,
     /// Show each incident in full

@@ -174,12 +174,13 @@ fn how_it_is_sent(plan: &Plan, options: &RedriveOptions) -> Vec<String> {
     };
     let Pace { per_second, max_returns, .. } = &options.pace;
     let time = sending_time(plan.letters(), *per_second);
-    let mut lines = vec![
-        canary,
-        format!(
-            "  At {per_second} a second, sending takes {time}. It stops if more than {max_returns} come back."
-        ),
-    ];
+    let returns = if plan.can_see_returns() {
+        format!("It stops if more than {max_returns} come back.")
+    } else {
+        "A letter that fails there cannot be seen from here.".to_owned()
+    };
+    let mut lines =
+        vec![canary, format!("  At {per_second} a second, sending takes {time}. {returns}")];
     if plan.had_left > 0 {
         lines.push(format!(
             "Warning: {} had left the queue, and a redrive from the console may already have sent them.",

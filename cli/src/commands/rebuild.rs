@@ -16,6 +16,7 @@ use crate::{
 #[derive(Args)]
 #[command(after_help = "Example:\n  dlo rebuild orders-dlq")]
 pub struct Rebuild {
+    /// The dead-letter queue: its name, URL or ARN
     #[arg(value_parser = expect::<QueueRef>)]
     queue: QueueRef,
     /// For letters that the index has lost: were they kept or drained? Without it, those

@@ -47,6 +47,7 @@ Examples:
   dlo redrive orders-dlq --file fix.jsonl")]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Redrive {
+    /// The dead-letter queue: its name, URL or ARN
     #[arg(value_parser = expect::<QueueRef>)]
     queue: QueueRef,
     /// Send here, not where each letter was going: a queue, or the ARN of a function, topic or bus
@@ -77,7 +78,7 @@ pub struct Redrive {
     /// Stop when more than this many come back
     #[arg(long, value_name = "N", default_value_t = 5)]
     max_returns: u64,
-    /// Have SQS move the whole queue, with no canary
+    /// Have SQS move the whole queue, with no waves
     #[arg(long, conflicts_with_all = ["from", "file", "limit", "canary_wait", "max_returns"])]
     managed: bool,
     /// Cancel the move that SQS is running

@@ -16,6 +16,7 @@ use crate::{
 #[derive(Args)]
 #[command(after_help = "Examples:\n  dlo sweep orders-dlq\n  dlo sweep orders-dlq --mode drain")]
 pub struct Sweep {
+    /// The dead-letter queue: its name, URL or ARN
     #[arg(value_parser = expect::<QueueRef>)]
     queue: QueueRef,
     /// `keep` leaves letters in the queue; `drain` deletes them once they are archived [default:

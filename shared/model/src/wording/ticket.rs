@@ -86,7 +86,10 @@ impl IncidentView<'_> {
     fn next_steps(&self) -> Block {
         let steps = [
             ("# Read the letters", Some(self.command("letters --incident"))),
-            ("# After the fix: it sends 1, then 10, then 100, and stops if they fail", self.redrive_command()),
+            (
+                "# After the fix: it sends 1, then 10, then 100, and stops if they fail",
+                self.redrive_command(),
+            ),
             ("# Known, and it can wait", Some(safe!("{} --for 7d", self.command("mute")))),
         ];
         let steps = steps.into_iter().filter_map(|(why, command)| Some([why.into(), command?]));

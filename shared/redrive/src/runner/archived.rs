@@ -47,8 +47,8 @@ impl Runner<'_> {
         is_done: &AtomicBool,
     ) -> Result<(), RedriveError> {
         let lease = self.lease.clone();
+        self.catch_up().await?;
         loop {
-            self.catch_up().await?;
             self.note_returns(returned.load(Relaxed));
             if !self.may_go_on() || is_done.load(Relaxed) {
                 return Ok(());
@@ -61,8 +61,13 @@ impl Runner<'_> {
             let taken = letters.len();
             letters.retain(|letter| !self.stored.handled_by_others.contains(&letter.chosen.key));
             self.outcome.already_handled += (taken - letters.len()) as u64;
+            let handled_before = self.stored.job.handled;
             let unsent = self.step(letters, &async || lease.confirm().await).await?;
             self.archived.put_back(unsent);
+            // A step that wrote into the journal has read the entries before its own.
+            if self.stored.job.handled == handled_before {
+                self.catch_up().await?;
+            }
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use dlo_model::{QueueRef, ledger::JobId};
+use dlo_model::{QueueFacts, QueueRef, ledger::JobId};
+use dlo_queue::Queue;
+use dlo_runtime::aws::AwsError;
 use dlo_sweep::{Ending, QueueLock};
 use tokio::time::Instant;
 
@@ -20,6 +22,8 @@ pub struct Lookout<'a> {
     locker: &'a QueueLocker,
     plan: &'a Plan,
     job: JobId,
+    /// The dead-letter queue, once it has been opened.
+    queue: Option<Queue>,
     looked_at: Instant,
     asked_at: Instant,
     /// The queue's depth when it was last looked at.
@@ -36,7 +40,8 @@ pub struct Sighting {
 
 impl<'a> Lookout<'a> {
     pub fn new(locker: &'a QueueLocker, plan: &'a Plan, job: JobId) -> Self {
-        Self { locker, plan, job, looked_at: Instant::now(), asked_at: Instant::now(), depth: None }
+        let now = Instant::now();
+        Self { locker, plan, job, queue: None, looked_at: now, asked_at: now, depth: None }
     }
 
     pub async fn look_if_due(&mut self) -> Result<Option<Sighting>, RedriveError> {
@@ -54,12 +59,19 @@ impl<'a> Lookout<'a> {
         }
         self.asked_at = Instant::now();
         // If SQS does not answer, the look that is due anyway will say why.
-        let Ok((_, facts)) = self.locker.queues.open(&QueueRef::Arn(self.plan.queue.clone())).await
-        else {
-            return false;
-        };
+        let Ok(facts) = self.read_facts().await else { return false };
         let depth = facts.depth.total();
         self.depth.replace(depth).unwrap_or(0) != depth
+    }
+
+    async fn read_facts(&mut self) -> Result<QueueFacts, AwsError> {
+        if let Some(queue) = &self.queue {
+            return queue.facts().await;
+        }
+        let arn = QueueRef::Arn(self.plan.queue.clone());
+        let (queue, facts) = self.locker.queues.open(&arn).await?;
+        self.queue = Some(queue);
+        Ok(facts)
     }
 
     pub async fn look(&mut self) -> Result<Sighting, RedriveError> {

@@ -3,11 +3,7 @@
 use dlo_model::ledger::{ActionKind, JobEnding, JobId, JobRunner};
 use dlo_sweep::QueueLock;
 
-use super::{
-    kept::LONGEST_RECEIVING,
-    state::Runner,
-    wave::{Verdict, letters_through},
-};
+use super::{kept::LONGEST_RECEIVING, state::Runner, wave::Verdict};
 use crate::{
     CanaryResult, Outcome, Plan, Purpose, QueueLocker, RedriveError, Request, StopReason, Update,
 };
@@ -79,7 +75,7 @@ impl Runner<'_> {
                 return Ok(self.stop(reason));
             }
             let job = &self.stored.job;
-            let is_watched = job.handled <= letters_through(job.waves_passed);
+            let is_watched = job.letters_in_wave() == 0;
             let wait = self.request.redrive().and_then(|options| self.plan.wave_wait(options));
             let Some(wait) = wait.filter(|_| !is_watched) else {
                 return Ok(Some(self.end_with_the_last_letter()));

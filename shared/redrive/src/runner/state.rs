@@ -10,7 +10,7 @@ use dlo_store::Lease;
 use dlo_sweep::QueueLock;
 use jiff::Timestamp;
 
-use super::{pending::PendingLetters, wave::letters_through};
+use super::pending::PendingLetters;
 use crate::{
     Outcome, Plan, QueueLocker, RedriveError, Request, StopReason,
     destination::{Routes, Sender},
@@ -129,10 +129,7 @@ impl Runner<'_> {
 
     /// How many more letters may go before a wave is watched.
     pub fn quota(&self) -> u64 {
-        let job = &self.stored.job;
-        let through_wave =
-            if self.has_waves() { letters_through(job.waves_passed + 1) } else { u64::MAX };
-        through_wave.saturating_sub(job.handled)
+        if self.has_waves() { self.stored.job.room_in_wave() } else { u64::MAX }
     }
 
     pub fn has_letters(&self) -> bool {

@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep};
 use super::{
     lookout::{Lookout, Sighting},
     state::Runner,
-    wave::{COUNTS_LAG, Evidence, Uptake, Verdict, judge, letters_through},
+    wave::{COUNTS_LAG, Evidence, Uptake, Verdict, judge},
 };
 use crate::{RedriveError, Update};
 
@@ -28,7 +28,7 @@ impl Runner<'_> {
                 "the dead-letter queue has been deleted, so a failure cannot be seen from here"
             })));
         }
-        let letters = self.stored.job.handled.saturating_sub(letters_through(passed));
+        let letters = self.stored.job.letters_in_wave();
         let at_most = wait.saturating_sub(self.since_last_send());
         let ends_early = wait > COUNTS_LAG && self.routes.queues().next().is_some();
         self.locker.notify(Update::Watching {

@@ -1,14 +1,9 @@
-//! The sizes of waves, and whether one has passed.
+//! Whether a wave has passed.
 
 use std::time::Duration;
 
 /// SQS's counts can lag by this much, so an earlier zero may be from before the wave.
 pub const COUNTS_LAG: Duration = Duration::from_mins(1);
-
-/// How many letters have been sent by the end of so many waves: 1, 11, 111 and so on.
-pub fn letters_through(waves: u32) -> u64 {
-    (0..waves).fold(0, |letters: u64, _| letters.saturating_mul(10).saturating_add(1))
-}
 
 /// What has been seen since a wave's last send.
 #[derive(Debug, Clone, Copy, Default)]
@@ -70,12 +65,6 @@ pub fn judge(evidence: &Evidence) -> Option<Verdict> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn each_wave_is_ten_times_the_last() {
-        assert_eq!([0, 1, 2, 3, 4].map(letters_through), [0, 1, 11, 111, 1_111]);
-        assert_eq!(letters_through(99), u64::MAX);
-    }
 
     #[test]
     fn a_wave_passes_only_on_evidence() {

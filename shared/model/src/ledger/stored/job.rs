@@ -77,6 +77,16 @@ impl Job {
         self.end.is_none() && self.attended_at.is_some_and(|at| now < at.plus(ATTENDED_FOR))
     }
 
+    /// The letters that have been sent since the last wave passed.
+    pub fn letters_in_wave(&self) -> u64 {
+        self.handled.saturating_sub(letters_through(self.waves_passed))
+    }
+
+    /// How many more make the present wave whole.
+    pub fn room_in_wave(&self) -> u64 {
+        letters_through(self.waves_passed + 1).saturating_sub(self.handled)
+    }
+
     /// From when a letter that has not come back counts as processed.
     pub fn outcome_at(&self) -> Option<Timestamp> {
         let after_retries = self.last_handled_at?.plus(self.retry_cycle?);
@@ -90,6 +100,11 @@ impl Job {
             && !self.is_under_way(now)
             && self.outcome_at().is_none_or(|at| now >= at)
     }
+}
+
+/// How many letters have been sent by the end of so many waves: 1, 11, 111 and so on.
+fn letters_through(waves: u32) -> u64 {
+    (0..waves).fold(0, |letters: u64, _| letters.saturating_mul(10).saturating_add(1))
 }
 
 impl From<u32> for JobId {
@@ -124,5 +139,16 @@ impl TryFrom<String> for JobId {
 impl From<JobId> for String {
     fn from(id: JobId) -> Self {
         id.to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_wave_is_ten_times_the_last() {
+        assert_eq!([0, 1, 2, 3, 4].map(letters_through), [0, 1, 11, 111, 1_111]);
+        assert_eq!(letters_through(99), u64::MAX);
     }
 }
