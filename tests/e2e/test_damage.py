@@ -71,6 +71,17 @@ def test_a_rebuild_names_a_truncated_segment_and_keeps_its_letters_open(truncate
     assert office.sweep()["complete"]
 
 
+def test_a_return_whose_segment_is_lost_is_linked_again_after_a_rebuild(office):
+    office.dead_letter(1)
+    office.redrive()
+    office.fail_everything()
+    office.sweep()
+    office.delete(office.keys("letters/")[-1])
+    office.dlo("rebuild", office.name, "--yes")
+    office.sweep()
+    assert (office.statuses(), office.counted()) == ({"returned": 1, "open": 1}, 1)
+
+
 def test_the_letters_of_a_segment_that_is_restored_can_be_redriven(make_office):
     office = make_office(mode="drain")
     office.dead_letter(3)

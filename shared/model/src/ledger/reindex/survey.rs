@@ -28,6 +28,8 @@ pub struct Survey<'e> {
     originals: HashMap<LetterKey, &'e str>,
     /// The copies that are in the archive, and so came back.
     returns: BTreeSet<LetterKey>,
+    /// The letters that an entry names as its previous attempt.
+    earlier_attempts: BTreeSet<LetterKey>,
     /// How many drained letters version 1 had open, for each incident and day.
     drained: HashMap<Day, u64>,
     /// How many archived letters could be among those.
@@ -53,6 +55,7 @@ impl<'e> Survey<'e> {
             unobserved_in_archive: earlier.not_queued().map(|(key, _)| key).collect(),
             originals: HashMap::new(),
             returns: BTreeSet::new(),
+            earlier_attempts: BTreeSet::new(),
             candidates: HashMap::new(),
         };
         for (number, action) in journal {
@@ -93,6 +96,7 @@ impl<'e> Survey<'e> {
         if self.originals.contains_key(&key) {
             self.returns.insert(key);
         }
+        self.earlier_attempts.extend(entry.previous_attempt.as_deref().map(LetterKey::of));
         let is_old = Some(&entry.segment) <= self.reindex.last_segment.as_ref();
         let is_accounted_for = earlier.seen_state(key).is_some() || self.handled.contains_key(&key);
         if is_old && !is_accounted_for && (entry.is_drained() || is_forgotten(entry)) {
@@ -126,6 +130,9 @@ impl<'e> Survey<'e> {
         }
         if entry.sent_as.as_ref().is_some_and(|copy| self.returns.contains(&LetterKey::of(copy))) {
             entry.status = Status::Returned;
+        } else if entry.status == Status::Returned && !self.earlier_attempts.contains(&key) {
+            // Its return has lost its segment, and is linked again when it is archived anew.
+            entry.status = Status::Redriven;
         }
         if let Some(original) = self.originals.get(&key) {
             entry.previous_attempt = Some((*original).into());

@@ -32,6 +32,8 @@ pub struct PageSummary {
     pub last_segment: SegmentName,
     /// How many of its letters may be in the queue.
     pub queued: usize,
+    /// Highest for the pages whose letters went from the queue last. Other changes leave it alone.
+    pub departure_order: u64,
     /// As in [`super::Lookups`].
     pub awaited: usize,
     pub unconfirmed: usize,
@@ -78,12 +80,18 @@ impl PageSummary {
             first_segment: entries.iter().map(|entry| &entry.segment).min()?.clone(),
             last_segment: entries.iter().map(|entry| &entry.segment).max()?.clone(),
             queued: entries.iter().filter(|entry| entry.may_be_queued()).count(),
+            departure_order: 0,
             awaited: entries.iter().filter(|entry| entry.cause == CauseSource::Awaited).count(),
             unconfirmed: entries.iter().filter(|entry| entry.is_unconfirmed()).count(),
             open,
             newest_left_sent_at: with_status(Status::Left).map(|entry| entry.sent_at).max(),
             redriven_between: redriven_at.clone().min().zip(redriven_at.max()),
         })
+    }
+
+    /// How many of its letters have gone from the queue.
+    pub fn gone(&self) -> usize {
+        self.entries.saturating_sub(self.queued)
     }
 
     /// Whether the page can have entries for this segment.

@@ -154,11 +154,16 @@ impl Index {
         if self.newest.take().is_some() {
             self.merge_last_pages();
         }
+        let last_departure = self.pages.values().map(|page| page.departure_order).max();
         let mut written = Vec::new();
         for (number, page) in self.loaded.iter_mut().filter(|(_, page)| page.is_changed) {
             page.is_changed = false;
             let entries: Vec<_> = page.entries.values().cloned().collect();
-            if let Some(summary) = PageSummary::of(next_name(), &entries, now) {
+            if let Some(mut summary) = PageSummary::of(next_name(), &entries, now) {
+                summary.departure_order = match self.pages.get(number) {
+                    Some(before) if summary.gone() <= before.gone() => before.departure_order,
+                    _ => last_departure.unwrap_or(0) + 1,
+                };
                 written.push((summary.name.clone(), entries));
                 self.pages.insert(*number, summary);
             } else {

@@ -191,6 +191,14 @@ fn a_sweep_loads_unconfirmed_deletes_and_the_recent_window_and_no_more() {
     assert!(saved.writer.entry(key(3 * batch)).is_some(), "recent");
     assert!(saved.writer.entry(key(batch)).is_none(), "long gone");
     assert_eq!(saved.totals(), [50_000, 0, 50_000, 0]);
+
+    // These write older pages again, and take nothing from the queue.
+    saved.load(saved.writer.pages_to_load(|_, _| true));
+    saved.redrive(batch, 60_000);
+    saved.load(saved.writer.pages_to_load(|_, _| true));
+    saved.redrive(2 * batch, 60_001);
+    saved.reload();
+    assert!(saved.writer.entry(key(3 * batch)).is_some(), "still recent");
 }
 
 #[test]

@@ -29,13 +29,13 @@ pub fn for_receiving(pages: &Pages, counts: &Counts, now: Timestamp) -> BTreeSet
         .collect();
 
     let mut newest_first: Vec<_> = pages.iter().collect();
-    newest_first.sort_by_key(|(_, page)| Reverse(&page.name));
+    newest_first.sort_by_key(|(_, page)| Reverse((page.departure_order, &page.name)));
     let mut gone = 0;
     for (number, page) in newest_first {
         if gone >= RECENT_WINDOW || page.written_at < oldest_possible {
             break;
         }
-        gone += page.entries.saturating_sub(page.queued);
+        gone += page.gone();
         wanted.insert(*number);
     }
     wanted.extend(pages.keys().next_back());
