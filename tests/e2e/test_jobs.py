@@ -1,8 +1,9 @@
 """A redrive as a job that other terminals can see and steer."""
 
 import signal
+import time
 
-from harness.serving import wait_for
+from harness.serving import Response, wait_for
 
 
 def start_watching(office, *options):
@@ -41,7 +42,7 @@ def test_a_paused_job_is_continued_with_the_letters_that_were_approved(office):
     (job,) = office.dlo_json("jobs")
     assert job["state"] == "paused"
     office.dlo(*go_on)
-    assert "has passed already" in office.dlo(*go_on, status=1).stderr
+    assert "is watching no wave" in office.dlo(*go_on, status=1).stderr
 
     assert "pass --yes" in office.dlo("jobs", "continue", job["id"], status=4).stderr
     process = office.start_dlo("jobs", "continue", job["id"], "--yes")
@@ -71,3 +72,39 @@ def test_an_unknown_job_is_refused_by_name(office):
     office.dead_letter(1)
     office.sweep()
     assert "dlo jobs" in office.dlo("jobs", "cancel", "feed", status=1).stderr
+
+
+def test_a_throttle_that_outlasts_a_turn_does_not_end_the_job(office):
+    office.dead_letter(3)
+    sends_at = []
+
+    def throttle(step, _request, forward):
+        if step == "SendMessageBatch":
+            sends_at.append(time.monotonic())
+            if sends_at[-1] - sends_at[0] < 30:
+                return Response.of_json(400, {"__type": "RequestThrottled", "message": "slow"})
+        return forward()
+
+    office.proxy.intercept = throttle
+    assert (office.redrive()["sent"], office.depth()) == (3, (0, 0))
+
+
+def test_an_interrupt_while_another_holds_the_queue_is_no_failure(office):
+    office.dead_letter(3)
+    office.kill_holder()
+    process = office.start_dlo("redrive", office.name, "--yes")
+    assert "Waiting for" in process.stderr.readline()
+    process.send_signal(signal.SIGINT)
+    assert process.wait(20) == 130
+
+
+def test_following_a_job_that_left_letters_unsent_exits_as_done_in_part(office):
+    office.dead_letter(1)
+    failed = [{"Id": "0", "Code": "InvalidMessageContents", "SenderFault": True}]
+    office.proxy.intercept = lambda step, _request, forward: (
+        Response.of_json(200, {"Successful": [], "Failed": failed})
+        if step == "SendMessageBatch"
+        else forward()
+    )
+    job = office.redrive(status=3)["job"]
+    assert "0 of 1 sent, done in part" in office.dlo("jobs", "follow", job, status=3).stdout

@@ -60,7 +60,7 @@ def name_of(request: Request) -> str:
         case ["actions", _queue, _job, document]:
             return f"{request.method} {document.split('.')[0]}"
         case ["actions", *_] if re.search(
-            rb'"kind":\{?"(approve|pass_waves|cancel|end)"', request.body
+            rb'"kind":\{?"(approve|watch_wave|pass_waves|cancel|end)"', request.body
         ):
             return "PUT job"
         case ["letters" | "actions" as folder, *_]:

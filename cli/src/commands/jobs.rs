@@ -141,7 +141,7 @@ async fn follow(context: &Context, viewer: &Viewer, mut job: JobSummary) -> anyh
     }
     print_job(context, &job)?;
     Ok(match job.ending {
-        Some(JobEnding::Passed | JobEnding::Done) => Exit::Done,
+        Some(JobEnding::Passed | JobEnding::Done) if job.handled >= job.letters => Exit::Done,
         Some(JobEnding::CameBack) => Exit::CameBack,
         _ => Exit::Partial,
     })
@@ -168,6 +168,9 @@ fn state(job: &JobSummary) -> String {
     let words = match (job.ending, &job.runner) {
         (None, Some(runner)) => return format!("being run by {runner}"),
         (None, None) => return format!("paused: `dlo jobs continue {}` carries on", job.id),
+        (Some(JobEnding::Passed | JobEnding::Done), _) if job.handled < job.letters => {
+            "done in part"
+        }
         (Some(JobEnding::Passed | JobEnding::Done), _) => "done",
         (Some(JobEnding::CameBack), _) => "stopped, because letters came back",
         (Some(JobEnding::ErrorsLogged), _) => "stopped, because the consumer logged errors",

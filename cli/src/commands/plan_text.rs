@@ -228,9 +228,12 @@ pub fn shortfalls(outcome: &Outcome) -> Vec<String> {
 
 fn ending(outcome: &Outcome) -> Option<String> {
     Some(match (outcome.stopped, outcome.canary) {
-        (Some(StopReason::Interrupted), _) => {
-            "Interrupted, and the job is paused. Run the same command to carry on.".to_owned()
-        }
+        (Some(StopReason::Interrupted), _) => match outcome.job {
+            Some(job) => {
+                format!("Interrupted, and the job is paused. To carry on: dlo jobs continue {job}")
+            }
+            None => "Interrupted.".to_owned(),
+        },
         (Some(StopReason::Cancelled), _) => "The job was cancelled.".to_owned(),
         (Some(StopReason::ErrorsLogged), _) => {
             "Stopped, because the consumer logged errors for these letters. They may yet come back."

@@ -1,7 +1,7 @@
 //! A redrive or a discard on the terminal: show the plan, ask, carry it out and say how it went.
 
 use clap::Args;
-use dlo_redrive::{Outcome, Plan, Redriver};
+use dlo_redrive::{Outcome, Plan, RedriveError, Redriver};
 use serde_json::{Value, json};
 
 use super::plan_text;
@@ -43,7 +43,9 @@ pub async fn run(
         redriver.carry_out(&plan, &mut outcome).await
     };
     let error = match done {
-        Err(error) if shown.is_null() => return Err(error.into()),
+        Err(error) if shown.is_null() || matches!(error, RedriveError::Interrupted) => {
+            return Err(error.into());
+        }
         done => done.err().map(|error| failure::describe(&error.into())),
     };
 

@@ -100,8 +100,9 @@ impl Plan {
                 }),
             }
         }
-        let retry_cycle =
-            request.redrive().filter(|_| self.can_see_returns()).map(|_| self.routes.retry_cycle());
+        let has_outcome =
+            request.redrive().is_some() && self.has_queue && self.routes.all_lead_back();
+        let retry_cycle = has_outcome.then(|| self.routes.retry_cycle());
         Approval {
             choice: request.choice(),
             pace: request.redrive().map(|options| options.pace),

@@ -62,7 +62,7 @@ pub enum RedriveError {
     DestinationChanged { job: JobId, found: String },
     #[error("job {job} is being run by {runner}; follow it with `dlo jobs follow {job}`")]
     JobIsRunning { job: JobId, runner: Holder },
-    #[error("every wave that job {0} has sent has passed already; `dlo jobs` shows its progress")]
+    #[error("job {0} is watching no wave just now; `dlo jobs` shows its progress")]
     NoWaveIsWatched(JobId),
     #[error("job {0} has ended; `dlo jobs --all` says how")]
     JobHasEnded(JobId),

@@ -139,8 +139,8 @@ impl QueueLocker {
     /// Lets the wave that is being watched pass, on a person's word.
     pub async fn pass_wave(&self, queue: &QueueArn, id: JobId) -> Result<(), RedriveError> {
         let (list, job) = self.unfinished(queue.name(), id).await?;
-        // Said twice, it would also pass the next wave before that is sent.
-        if job.letters_in_wave() == 0 {
+        // Said twice, or a moment late, it would pass a wave that nobody has seen.
+        if job.waves_sent <= job.waves_passed {
             return Err(RedriveError::NoWaveIsWatched(id));
         }
         self.append(queue.name(), list.journal_at, id, ActionKind::PassWaves(job.waves_passed + 1))

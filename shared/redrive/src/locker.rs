@@ -193,7 +193,10 @@ impl QueueLocker {
                 Err(LockError::Store(error)) if error.is_another_run() => error,
                 taken => return Ok(taken?),
             };
-            if self.progress.is_stopped() || patience.remaining().is_zero() {
+            if self.progress.is_stopped() {
+                return Err(RedriveError::Interrupted);
+            }
+            if patience.remaining().is_zero() {
                 return Err(RedriveError::StillLocked(error));
             }
             if let StoreError::Busy { holder, .. } = error

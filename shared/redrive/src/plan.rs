@@ -150,6 +150,6 @@ impl Plan {
 
     /// Whether a letter that fails again comes back to this queue, where it can be seen.
     pub fn can_see_returns(&self) -> bool {
-        self.has_queue && self.routes.all_lead_back_to(&self.queue)
+        self.has_queue && self.routes.all_show_failures()
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use dlo_model::{
     LetterKey, Record, diagnosis,
-    ledger::{Approval, CauseSource, ChosenAs, IndexEntry, Status},
+    ledger::{Approval, CauseSource, ChosenAs, IndexEntry, JobId, Status},
 };
 use dlo_store::{IndexReader, LetterReader};
 
@@ -65,7 +65,11 @@ impl<'a> Planner<'a> {
     }
 
     /// What is left of a job: its approved letters that are still as they were, and no others.
-    pub async fn plan_the_rest(mut self, approval: &Approval) -> Result<Plan, RedriveError> {
+    pub async fn plan_the_rest(
+        mut self,
+        id: JobId,
+        approval: &Approval,
+    ) -> Result<Plan, RedriveError> {
         let approved: HashMap<_, _> = (approval.letters.iter())
             .flat_map(|letters| letters.keys.iter().map(|key| (*key, letters.chosen_as)))
             .collect();
@@ -74,10 +78,12 @@ impl<'a> Planner<'a> {
         segments.sort();
         segments.dedup();
         let mut reader = LetterReader::new(self.index(), segments, self.look.at);
+        let mut handled_by_name = 0;
         while let Some(letter) = reader.next().await? {
             let key = letter.entry.key();
             if let Some(chosen_as) = approved.get(&key) {
                 self.breadth = Breadth::of(*chosen_as);
+                handled_by_name += u64::from(letter.entry.job == Some(id));
                 if letter.entry.sent_as.is_some()
                     && let Some(options) = self.request.redrive()
                 {
@@ -96,7 +102,13 @@ impl<'a> Planner<'a> {
         if self.consider_unreadable(&unreadable) > 0 {
             self.plan.losses = reader.losses().to_vec();
         }
-        self.plan.out_of_reach = self.plan.out_of_reach.min(approval.reach.out_of_reach);
+        self.plan.out_of_reach = if self.plan.reaches_more {
+            // Some that were behind others have come within reach since, and are still the job's.
+            let handled = self.look.snapshot.counts.jobs.get(&id).map_or(0, |job| job.handled);
+            approval.reach.out_of_reach.saturating_sub(handled.saturating_sub(handled_by_name))
+        } else {
+            self.plan.out_of_reach.min(approval.reach.out_of_reach)
+        };
         self.review().await?;
         Ok(Plan { made_at: approval.planned_at, reach: approval.reach, ..self.plan })
     }

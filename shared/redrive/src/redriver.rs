@@ -94,8 +94,9 @@ impl<'a> Redriver<'a> {
                 None => self.plan().await,
             };
         }
-        let plan =
-            Planner::new(self.locker, &look, &self.request, &none)?.plan_the_rest(approval).await?;
+        let plan = Planner::new(self.locker, &look, &self.request, &none)?
+            .plan_the_rest(id, approval)
+            .await?;
         if let Some(found) =
             plan.destinations.keys().find(|arn| !approval.destinations.contains(arn))
         {

@@ -211,3 +211,63 @@ async fn a_return_is_not_blamed_on_the_error_that_it_carried() {
     let text = new.body.text();
     assert!(text.contains("ConnectionRefusedError") && !text.contains("KeyError"), "{text}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_fifo_job_that_is_continued_sends_the_letters_that_were_behind() {
+    for letters in [15, 200] {
+        let stack = stack(&Setup { dlq: "orders-dlq.fifo", ..Setup::default() }, Mode::Keep);
+        let errand = Errand::redrive(stack.open_incident("OrderPlaced", letters, OLD_ERROR).await);
+        let story = async {
+            timeout(Duration::from_secs(100), stack.carry_out(errand)).await.unwrap_err();
+            sleep(MINUTE * 3).await;
+            let [job] = &stack.jobs().await[..] else { unreachable!() };
+            assert_eq!(job.handled, 11);
+            stack.continue_job(job).await.unwrap()
+        };
+        let outcome = stack.beside_consumer(|_| Ok(()), story).await;
+        assert_eq!((outcome.sent + 11, outcome.is_whole()), (letters as u64, true));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn fifo_letters_of_another_incident_that_come_within_reach_are_no_shortfall() {
+    let stack = stack(&Setup { dlq: "orders-dlq.fifo", ..Setup::default() }, Mode::Keep);
+    let orders = stack.open_incident("OrderPlaced", 10, OLD_ERROR).await;
+    stack.open_incident("RefundAsked", 3, OLD_ERROR).await;
+    let errand = Errand { waves: Waves::None, ..Errand::redrive(orders) };
+    let outcome = stack.beside_consumer(|_| Ok(()), stack.carry_out(errand)).await.unwrap();
+    assert_eq!((outcome.sent, outcome.is_whole()), (10, true));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stopped_consumer_passes_no_wave_on_a_stale_count_and_processes_nothing() {
+    let stack = stack(&Setup::default(), Mode::Keep);
+    let errand = Errand::redrive(stack.open_incident("OrderPlaced", 50, OLD_ERROR).await);
+    stack.cloud.world().faults.count_lag_ms = 60_000;
+    let outcome = stack.carry_out(errand).await.unwrap();
+    assert!(matches!(outcome.canary, Some(CanaryResult::Inconclusive(_))), "{outcome:?}");
+    assert_eq!(outcome.sent, 1);
+
+    follow_schedule(&stack, 3).await;
+    let comments = stack.published.lock().unwrap().issues[0].comments.join("\n");
+    assert!(comments.contains("nothing showed that they were processed"), "{comments}");
+    assert!(!comments.contains("as far as we can see"), "{comments}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_wave_cannot_be_passed_while_it_is_being_sent() {
+    let stack = stack(&Setup::default(), Mode::Drain);
+    let incident = stack.open_incident("OrderPlaced", 50, OLD_ERROR).await;
+    let errand = Errand { rate: Some(1), ..Errand::redrive(incident) };
+    let steering = async {
+        for pause in [15, 5] {
+            sleep(Duration::from_secs(pause)).await;
+            stack.steer(Steering::GoOn).await;
+        }
+        sleep(Duration::from_secs(30)).await;
+        stack.steer(Steering::Cancel).await;
+    };
+    let both = async { tokio::join!(stack.carry_out(errand), steering) };
+    let outcome = stack.beside_consumer(|_| Ok(()), both).await.0.unwrap();
+    assert_eq!((outcome.sent, outcome.waves_passed), (11, 1));
+}

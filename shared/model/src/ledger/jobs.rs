@@ -24,6 +24,7 @@ impl Job {
             letters: approval.keys().count() as u64,
             handled: 0,
             returned: 0,
+            waves_sent: 0,
             waves_passed: 0,
             last_handled_at: None,
             retry_cycle: approval.retry_cycle,
@@ -43,6 +44,7 @@ impl Job {
                 self.attended_at = self.attended_at.max(Some(action.at));
                 self.is_concluded = false;
             }
+            ActionKind::WatchWave(wave) => self.waves_sent = self.waves_sent.max(*wave),
             ActionKind::PassWaves(waves) => self.waves_passed = self.waves_passed.max(*waves),
             ActionKind::Cancel => self.cancelled_by = Some(action.by.clone()),
             ActionKind::End(how) => {

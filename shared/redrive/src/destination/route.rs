@@ -29,7 +29,7 @@ pub struct Route {
     /// Nothing, where a person named the destination and each letter's origin decides.
     form: Option<Form>,
     /// Whether a letter that fails at the destination comes back to its dead-letter queue.
-    leads_back: bool,
+    pub leads_back: bool,
     failure: Failure,
 }
 
@@ -62,9 +62,9 @@ impl Route {
         self.leads_back || self.failure == Failure::Processing
     }
 
-    /// Whether a letter cannot fail again as it did before without that being seen from `queue`.
-    pub fn shows_failures_in(&self, queue: &QueueArn) -> bool {
-        self.failure == Failure::Delivery || dead_letters_into(&self.destination, queue)
+    /// Whether a letter cannot fail again as it did before without that being seen.
+    pub fn shows_failures(&self) -> bool {
+        self.failure == Failure::Delivery || self.leads_back
     }
 
     pub fn retry_cycle(&self) -> Duration {

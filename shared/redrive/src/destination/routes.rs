@@ -110,10 +110,14 @@ impl Routes {
         })
     }
 
-    /// Whether every letter that fails as it did before is refused at once, or is dead-lettered
-    /// into `queue`.
-    pub fn all_lead_back_to(&self, queue: &QueueArn) -> bool {
-        self.0.values().all(|route| route.shows_failures_in(queue))
+    /// Whether every letter that fails as it did before is refused at once, or comes back.
+    pub fn all_show_failures(&self) -> bool {
+        self.0.values().all(Route::shows_failures)
+    }
+
+    /// Whether every letter that its destination fails on comes back to its dead-letter queue.
+    pub fn all_lead_back(&self) -> bool {
+        self.0.values().all(|route| route.leads_back)
     }
 }
 

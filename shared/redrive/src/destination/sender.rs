@@ -46,6 +46,11 @@ impl Sender {
         Self { per_second, next_at, blocked, throttled_since: None, deadline }
     }
 
+    /// Whether the destination is throttling every send, and is still being waited for.
+    pub fn is_throttled(&self) -> bool {
+        self.throttled_since.is_some_and(|since| since.elapsed() < THROTTLE_PATIENCE)
+    }
+
     pub fn block_group_of(&mut self, record: &Record<'_>) {
         self.blocked.extend(group(record).map(str::to_owned));
     }

@@ -1,14 +1,9 @@
 //! Sending letters that only the archive has. The queue is free meanwhile, but for short looks.
 
-use std::{
-    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
-    time::Duration,
-};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use super::{lookout::Lookout, state::Runner, step::note_unreadable};
 use crate::RedriveError;
-
-const TICK: Duration = Duration::from_millis(100);
 
 impl Runner<'_> {
     /// Until the wave is whole, there are none left, or the job must stop.
@@ -17,19 +12,9 @@ impl Runner<'_> {
         let mut lookout = Lookout::new(self.locker, self.plan, self.stored.id);
         // Beside the sending, so that a look does not lower its rate.
         let looking = async {
-            while !is_done.load(Relaxed) {
-                tokio::time::sleep(TICK).await;
-                match lookout.look_if_due().await {
-                    Ok(sighting) => {
-                        returned.fetch_max(sighting.map_or(0, |it| it.returned), Relaxed)
-                    }
-                    Err(error) => {
-                        is_done.store(true, Relaxed);
-                        return Err(error);
-                    }
-                };
-            }
-            Ok(())
+            let looked = lookout.look_until(&is_done, &returned).await;
+            is_done.store(true, Relaxed);
+            looked
         };
         let sending = async {
             let sent = self.send_archived(&returned, &is_done).await;

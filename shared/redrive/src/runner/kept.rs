@@ -38,7 +38,7 @@ impl Runner<'_> {
             let before = (self.kept.len(), self.behind.letters);
             let work = async |lock: &mut QueueLock| Box::pin(self.take_turn(lock)).await;
             let ending = locker.hold(&plan.queue, Purpose::Letters, work).await?;
-            if before != (self.kept.len(), self.behind.letters) {
+            if before != (self.kept.len(), self.behind.letters) || self.sender.is_throttled() {
                 idle_turns = 0;
                 continue;
             }
@@ -51,7 +51,7 @@ impl Runner<'_> {
                 has_seen_all || idle_turns >= IDLE_TURNS
             };
             if is_in_vain && self.may_go_on() {
-                self.give_up_on_the_rest();
+                self.give_up_on_the_rest(ending);
             }
         }
         Ok(())
@@ -69,8 +69,10 @@ impl Runner<'_> {
             PendingLetters::new(drained, self.request, &self.locker.store, self.plan.queue.name());
     }
 
-    fn give_up_on_the_rest(&mut self) {
-        let behind = if self.expects_more() { self.behind.letters } else { 0 };
+    fn give_up_on_the_rest(&mut self, last_turn: Ending) {
+        // If that turn held the whole queue, the letters that were behind are not the job's.
+        let may_be_behind = self.expects_more() && last_turn != Ending::Complete;
+        let behind = if may_be_behind { self.behind.letters } else { 0 };
         let is_handled = |key| self.stored.handled_by_others.contains(key);
         let handled = self.kept.iter().filter(|letter| is_handled(&letter.key)).count();
         self.outcome.already_handled += handled as u64;

@@ -1,16 +1,22 @@
 //! Looking at the dead-letter queue for returns, as seldom as will do.
 
-use std::time::Duration;
+use std::{
+    convert::Infallible,
+    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    time::Duration,
+};
 
 use dlo_model::{QueueFacts, QueueRef, ledger::JobId};
 use dlo_queue::Queue;
 use dlo_runtime::aws::AwsError;
 use dlo_sweep::{Ending, QueueLock};
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep};
 
 use super::state::attend;
 use crate::{Plan, Purpose, QueueLocker, RedriveError};
 
+const TICK: Duration = Duration::from_millis(100);
+const COUNTS_INTERVAL: Duration = Duration::from_secs(5);
 const DEPTH_INTERVAL: Duration = Duration::from_secs(2);
 /// The depth lags, and a sweep may drain a return before it shows.
 const LOOK_INTERVAL: Duration = Duration::from_secs(30);
@@ -42,6 +48,25 @@ impl<'a> Lookout<'a> {
     pub fn new(locker: &'a QueueLocker, plan: &'a Plan, job: JobId) -> Self {
         let now = Instant::now();
         Self { locker, plan, job, queue: None, looked_at: now, asked_at: now, depth: None }
+    }
+
+    /// Keeps `returned` up to date while letters are being sent.
+    pub async fn look_until(
+        &mut self,
+        is_done: &AtomicBool,
+        returned: &AtomicU64,
+    ) -> Result<(), RedriveError> {
+        let (locker, plan, job) = (self.locker, self.plan, self.job);
+        while !is_done.load(Relaxed) {
+            sleep(TICK).await;
+            let sighting = tokio::select! {
+                biased;
+                sighting = self.look_if_due() => sighting?,
+                never = follow_counts(locker, plan, job, returned) => match never {},
+            };
+            returned.fetch_max(sighting.map_or(0, |it| it.returned), Relaxed);
+        }
+        Ok(())
     }
 
     pub async fn look_if_due(&mut self) -> Result<Option<Sighting>, RedriveError> {
@@ -95,5 +120,23 @@ impl<'a> Lookout<'a> {
         let sighting = self.locker.hold(&self.plan.queue, Purpose::Letters, work).await?;
         self.looked_at = Instant::now();
         Ok(sighting)
+    }
+}
+
+/// A look can wait minutes for a sweep, and meanwhile it is the sweep that counts the returns.
+async fn follow_counts(
+    locker: &QueueLocker,
+    plan: &Plan,
+    job: JobId,
+    returned: &AtomicU64,
+) -> Infallible {
+    loop {
+        sleep(COUNTS_INTERVAL).await;
+        // If S3 does not answer, the look will say why.
+        if let Ok(counts) = locker.store.counts(plan.queue.name()).await
+            && let Some(job) = counts.stored.body().and_then(|counts| counts.jobs.get(&job))
+        {
+            returned.fetch_max(job.returned, Relaxed);
+        }
     }
 }

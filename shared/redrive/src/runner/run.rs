@@ -165,8 +165,14 @@ impl Runner<'_> {
             job.attended_at = None;
             Ok(job.returned)
         };
-        let returned = locker.hold(&self.plan.queue, Purpose::Ledger, work).await?;
-        self.note_returns(returned);
+        match locker.hold(&self.plan.queue, Purpose::Ledger, work).await {
+            Ok(returned) => self.note_returns(returned),
+            // Someone else has the queue. The job stays paused, and the journal has all that it did.
+            Err(RedriveError::Interrupted) => {
+                self.outcome.stopped.get_or_insert(StopReason::Interrupted);
+            }
+            Err(error) => return Err(error),
+        }
         Ok(())
     }
 }

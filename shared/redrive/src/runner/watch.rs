@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dlo_model::Depth;
+use dlo_model::{Depth, ledger::ActionKind};
 use tokio::time::{Instant, sleep};
 
 use super::{
@@ -27,6 +27,9 @@ impl Runner<'_> {
             } else {
                 "the dead-letter queue has been deleted, so a failure cannot be seen from here"
             })));
+        }
+        if self.stored.job.waves_sent <= passed {
+            self.stored.record(self.locker, self.plan, ActionKind::WatchWave(passed + 1)).await?;
         }
         let letters = self.stored.job.letters_in_wave();
         let at_most = wait.saturating_sub(self.since_last_send());
@@ -56,8 +59,8 @@ impl Runner<'_> {
                 return Ok(None);
             }
             let elapsed = self.since_last_send();
-            // An earlier count could be from before the wave.
-            let is_counted = elapsed >= COUNTS_LAG.min(wait / 2);
+            // An earlier count could be from before the wave. A short wait has no later one.
+            let is_counted = elapsed >= if wait >= COUNTS_LAG { COUNTS_LAG } else { wait / 2 };
             let backlog = if is_counted { self.routes.backlog().await? } else { None };
             if is_counted {
                 evidence.uptake =

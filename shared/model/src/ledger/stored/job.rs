@@ -29,6 +29,8 @@ pub struct Job {
     /// How many have been sent or discarded.
     pub handled: u64,
     pub returned: u64,
+    /// How many waves have been sent in full, and so can be watched.
+    pub waves_sent: u32,
     pub waves_passed: u32,
     pub last_handled_at: Option<Timestamp>,
     /// How long a letter takes to fail again. Nothing, if its return could not be seen.
@@ -87,11 +89,15 @@ impl Job {
         letters_through(self.waves_passed + 1).saturating_sub(self.handled)
     }
 
-    /// From when a letter that has not come back counts as processed.
+    /// From when a letter that has not come back counts as processed. Nothing, if none ever does.
     pub fn outcome_at(&self) -> Option<Timestamp> {
         let after_retries = self.last_handled_at?.plus(self.retry_cycle?);
-        let passed_at = self.end.filter(|end| end.how == JobEnding::Passed).map(|end| end.at);
-        Some(passed_at.unwrap_or(after_retries))
+        match self.end {
+            Some(JobEnd { how: JobEnding::Passed, at }) => Some(at),
+            // Its letters may still be waiting for a consumer.
+            Some(JobEnd { how: JobEnding::Inconclusive, .. }) => None,
+            _ => Some(after_retries),
+        }
     }
 
     /// Whether a sweep would now tell its incidents something.

@@ -44,6 +44,8 @@ pub enum ActionKind {
         incident: IncidentId,
     },
     Approve(Box<Approval>),
+    /// This wave of the job has been sent in full. The first is number 1.
+    WatchWave(u32),
     /// So many of the job's waves have passed, by the evidence or on a person's word.
     PassWaves(u32),
     /// The job's runner is asked to stop.
