@@ -9,7 +9,7 @@ use dlo_model::{
     ledger::{JobEnding, Waves},
 };
 use dlo_operations::Stage;
-use dlo_proof::{Errand, Setup, Stack, Steering, measures};
+use dlo_proof::{Errand, Sabotage, Setup, Stack, Steering, measures};
 use dlo_redrive::{CanaryResult, StopReason};
 use dlo_store::no_incidents;
 use serde_json::{Value, json};
@@ -270,4 +270,36 @@ async fn a_wave_cannot_be_passed_while_it_is_being_sent() {
     let both = async { tokio::join!(stack.carry_out(errand), steering) };
     let outcome = stack.beside_consumer(|_| Ok(()), both).await.0.unwrap();
     assert_eq!((outcome.sent, outcome.waves_passed), (11, 1));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_laptop_that_wakes_after_its_job_was_taken_over_sends_no_more() {
+    assert_eq!(sends_of_100_with_a_laptop_that_sleeps(None).await, 100);
+    assert!(sends_of_100_with_a_laptop_that_sleeps(Some(Sabotage::SkipLeaseCheck)).await > 101);
+}
+
+async fn sends_of_100_with_a_laptop_that_sleeps(sabotage: Option<Sabotage>) -> u64 {
+    let stack = stack(&Setup { sabotage, ..Setup::default() }, Mode::Drain);
+    let incident = stack.open_incident("OrderPlaced", 100, OLD_ERROR).await;
+    let errand = Errand { rate: Some(1), waves: Waves::None, ..Errand::redrive(incident) };
+    let story = async {
+        // It sleeps for as long as nothing polls it.
+        let mut laptop = Box::pin(stack.carry_out(errand));
+        timeout(Duration::from_millis(10_500), &mut laptop).await.unwrap_err();
+        sleep(MINUTE).await;
+        let [job] = &stack.jobs().await[..] else { unreachable!() };
+        let waking = async {
+            sleep(Duration::from_secs(20)).await;
+            laptop.await
+        };
+        tokio::join!(stack.continue_job(job), waking).0.unwrap();
+        sleep(MINUTE).await;
+    };
+    let mut sends = 0;
+    let consumer = |_: &Letter| {
+        sends += 1;
+        Ok(())
+    };
+    stack.beside_consumer(consumer, story).await;
+    sends
 }

@@ -36,7 +36,7 @@ fn a_seed_replays_exactly() {
 
 #[test]
 fn each_sabotage_is_caught() {
-    for (sabotage, promise) in Sabotage::ALL {
+    for (sabotage, promise) in Sabotage::IN_SEEDS {
         let mut broken = (0..200).flat_map(|seed| play_seed(seed, Some(sabotage)).broken);
         assert!(broken.any(|line| line.starts_with(promise)), "{sabotage:?} went unnoticed");
     }

@@ -82,7 +82,7 @@ fn replay(seed: u64) -> bool {
 
 fn catch_sabotages(seeds: Range<u64>) -> bool {
     let mut are_all_caught = true;
-    for (sabotage, promise) in Sabotage::ALL {
+    for (sabotage, promise) in Sabotage::IN_SEEDS {
         let summary = play_seeds(seeds.clone(), Some(sabotage));
         let (caught, played) = (summary.seeds_that_broke(promise), seeds.clone().count());
         println!("{sabotage:?} broke `{promise}` in {caught} of {played} seeds");

@@ -14,17 +14,17 @@ pub enum Sabotage {
     /// The ledger never says that a ticket is being created.
     SkipTicketClaim,
     /// `dlo` is told that each renewal of its lease succeeded, so the check before a send passes
-    /// whoever has the lease.
+    /// whoever has the lease. Too few seeds have two runners of one job to show it, so a scenario
+    /// in `tests/jobs.rs` does.
     SkipLeaseCheck,
 }
 
 impl Sabotage {
-    /// Each, with a promise that it must be seen to break.
-    pub const ALL: [(Self, &'static str); 4] = [
+    /// Those that seeds must catch, each with a promise that it must be seen to break.
+    pub const IN_SEEDS: [(Self, &'static str); 3] = [
         (Self::DeleteBeforePut, "lost:"),
         (Self::DropIfMatch, "status:"),
         (Self::SkipTicketClaim, "tickets:"),
-        (Self::SkipLeaseCheck, "unleased:"),
     ];
 }
 
