@@ -1158,6 +1158,73 @@ Resources:
               Resource: !Split [",", !Ref OtherKmsKeys]
             - !Ref AWS::NoValue
 
+  # Only this one can delete a version, and so destroy what the bucket has.
+  ErasePolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: With ReadPolicy, dlo erase. It deletes letters for good.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: s3:ListBucketVersions
+            Resource: !Sub ["arn:${AWS::Partition}:s3:::${B}", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+          - Effect: Allow
+            Action: [s3:GetObjectVersion, s3:PutObject, s3:DeleteObjectVersion]
+            Resource:
+              - !Sub ["arn:${AWS::Partition}:s3:::${B}/letters/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+              - !Sub ["arn:${AWS::Partition}:s3:::${B}/actions/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+              - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/counts.json*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+              - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/tickets.json", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+              - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/stack/list.json", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+          - Effect: Allow
+            Action: [s3:PutObject, s3:DeleteObject, s3:DeleteObjectVersion]
+            Resource:
+              - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/index/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+              - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/catalog/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+              - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/titles/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+              - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/evidence/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+          - Effect: Allow
+            Action: s3:DeleteObject
+            Resource: !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/seen/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+          - !If
+            - Creates
+            - Effect: Allow
+              Action: sqs:DeleteMessage
+              Resource: !GetAtt DeadLetterQueue.Arn
+            - !Ref AWS::NoValue
+          - !If
+            - Lists
+            - Effect: Allow
+              Action: sqs:DeleteMessage
+              Resource: !Split [",", !Ref WatchQueues]
+            - !Ref AWS::NoValue
+          - !If
+            - TakesTagged
+            - Effect: Allow
+              Action: sqs:DeleteMessage
+              Resource: !Sub "arn:${AWS::Partition}:sqs:${AWS::Region}:${AWS::AccountId}:*"
+              Condition: {"Null": {"aws:ResourceTag/dlo:watch": "false"}}
+            - !Ref AWS::NoValue
+          - !If
+            - HasTracker
+            - Effect: Allow
+              Action: sqs:SendMessage
+              Resource: !GetAtt TicketQueue.Arn
+            - !Ref AWS::NoValue
+          - !If
+            - HasChat
+            - Effect: Allow
+              Action: sqs:SendMessage
+              Resource: !GetAtt ChatQueue.Arn
+            - !Ref AWS::NoValue
+          - !If
+            - HasKey
+            - Effect: Allow
+              Action: [kms:Decrypt, kms:GenerateDataKey]
+              Resource: !Ref KmsKey
+            - !Ref AWS::NoValue
+
   # ---- Watching the watcher
 
   HealthTopic:
@@ -1398,6 +1465,8 @@ Resources:
             - {Name: previous_attempt, Type: string}
             - {Name: return_of, Type: "struct<job:string,incident:string,is_our_copy:boolean>"}
             - {Name: is_assumed, Type: boolean}
+            - {Name: erasure, Type: bigint}
+            - {Name: closed_as, Type: string}
 
   # In each query, a letter that the index does not have yet keeps its first incident and has no
   # status. An attempt that came back is not counted, since its return is.
@@ -1456,6 +1525,22 @@ Resources:
         WHERE queue = 'orders-dlq' AND day >= cast(current_date - interval '7' day AS varchar)
           AND body LIKE '%ord-1003%'
 
+  # It reads only the index, so it also knows a letter that was erased. A return has a row of its own.
+  StatusQuery:
+    Type: AWS::Athena::NamedQuery
+    Condition: HasAthena
+    Properties:
+      Name: !Sub "${AWS::StackName}: the status of a letter"
+      Database: !Ref Database
+      QueryString: |
+        SELECT message_id, status, incident_id, sent_at, closed_at, job, sent_as, previous_attempt
+        FROM (
+          SELECT *, row_number() OVER (PARTITION BY message_id ORDER BY "$path" DESC) AS age
+          FROM letter_index WHERE queue = 'orders-dlq'
+        )
+        WHERE age = 1 AND 'the-message-id' IN (message_id, sent_as, previous_attempt)
+        ORDER BY sent_at
+
 Outputs:
   SourceQueueUrl:
     Condition: Creates
@@ -1487,6 +1572,8 @@ Outputs:
     Value: !Ref ReadPolicy
   RedrivePolicyArn:
     Value: !Ref RedrivePolicy
+  ErasePolicyArn:
+    Value: !Ref ErasePolicy
   DashboardName:
     Value: !Ref Dashboard
   AthenaDatabase:

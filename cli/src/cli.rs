@@ -7,8 +7,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::{
     arguments::Global,
     commands::{
-        discard, doctor, drill, incidents, jobs, letters, migrate, mute, peek, rebuild, redrive,
-        show, sweep,
+        discard, doctor, drill, erase, incidents, jobs, letters, migrate, mute, peek, rebuild,
+        redrive, report, show, sweep, trace,
     },
     exit::Exit,
     failure, output,
@@ -20,6 +20,7 @@ Examples:
   dlo incidents                            what is open
   dlo show 3fa9                            one incident in full
   dlo redrive orders-dlq --incident 3fa9   after the fix
+  dlo trace ord-4711                       what happened to one order
 
 A queue is a name, a URL or an ARN.
 
@@ -52,8 +53,11 @@ enum Command {
     Incidents(incidents::Incidents),
     Show(show::Show),
     Letters(letters::Letters),
+    Trace(trace::Trace),
+    Report(report::Report),
     Redrive(redrive::Redrive),
     Discard(discard::Discard),
+    Erase(erase::Erase),
     Jobs(jobs::Jobs),
     Mute(mute::Mute),
     Unmute(mute::Unmute),
@@ -77,8 +81,11 @@ impl Command {
             Self::Incidents(it) => Box::pin(it.run(global)).await,
             Self::Show(it) => Box::pin(it.run(global)).await,
             Self::Letters(it) => Box::pin(it.run(global)).await,
+            Self::Trace(it) => Box::pin(it.run(global)).await,
+            Self::Report(it) => Box::pin(it.run(global)).await,
             Self::Redrive(it) => Box::pin(it.run(global)).await,
             Self::Discard(it) => Box::pin(it.run(global)).await,
+            Self::Erase(it) => Box::pin(it.run(global)).await,
             Self::Jobs(it) => Box::pin(it.run(global)).await,
             Self::Mute(it) => Box::pin(it.run(global)).await,
             Self::Unmute(it) => Box::pin(it.run(global)).await,

@@ -20,8 +20,17 @@ pub fn report(error: &anyhow::Error, json: bool) -> Exit {
 }
 
 pub fn describe(error: &anyhow::Error) -> String {
-    let cause = format!("{error:#}");
-    match redrive_error(error).and_then(RedriveError::aws_error).and_then(remedy) {
+    with_remedy(format!("{error:#}"), redrive_error(error))
+}
+
+/// The same, for one queue's failure among several.
+pub fn describe_operation(error: &OperationError) -> String {
+    let inner = if let OperationError::Redrive(inner) = error { Some(inner) } else { None };
+    with_remedy(error.to_string(), inner)
+}
+
+fn with_remedy(cause: String, error: Option<&RedriveError>) -> String {
+    match error.and_then(RedriveError::aws_error).and_then(remedy) {
         Some(remedy) => format!("{}; {remedy}", cause.trim_end_matches('.')),
         None => cause,
     }
@@ -78,6 +87,9 @@ fn remedy(error: &AwsError) -> Option<String> {
             format!(
                 "use a role that allows `{action}`; the stack's RedrivePolicy does once RedriveTargets lists the destination"
             )
+        }
+        Fault::Forbidden if action.starts_with("s3:") && action.contains("Version") => {
+            format!("use a role that allows `{action}`, such as one with the stack's ErasePolicy")
         }
         Fault::Forbidden => format!(
             "use a role that allows `{action}`, such as one with the stack's ReadPolicy or RedrivePolicy"

@@ -45,13 +45,13 @@ impl FilterArgs {
     }
 
     /// Refuses a `--grep` such as `a|` or `.*`, which needs no text to match and so narrows nothing.
-    pub fn require_selective_grep(&self) -> anyhow::Result<()> {
+    pub fn require_selective_grep(&self, remedy: &str) -> anyhow::Result<()> {
         // The second text tells those from `^[^x]*$`, which also matches an empty one.
         let printable: String = (' '..='~').collect();
         match &self.grep {
             Some(grep) if grep.is_match("") && grep.is_match(&printable) => Err(usage(format!(
                 "--grep `{grep}` matches even an empty text, so it would choose every letter; \
-                 correct it, or pass --all instead"
+                 {remedy}"
             ))),
             _ => Ok(()),
         }

@@ -14,6 +14,7 @@ mod interrupt;
 mod log_group;
 mod output;
 mod progress;
+mod sheet;
 mod sqs_event;
 mod table;
 mod when;

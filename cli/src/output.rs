@@ -149,6 +149,11 @@ pub fn ask(question: &str) -> anyhow::Result<()> {
     }
 }
 
+/// `2026-03-01 09:30:15`, in UTC, for a list in which the seconds tell the order.
+pub fn time(at: jiff::Timestamp) -> String {
+    at.strftime("%Y-%m-%d %H:%M:%S").to_string()
+}
+
 pub fn duration(duration: Duration) -> Safe {
     human::duration(duration.try_into().unwrap_or(jiff::SignedDuration::MAX))
 }

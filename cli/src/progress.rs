@@ -40,6 +40,11 @@ fn show(update: Update, bar: &mut ProgressBar, progress: &Progress) {
             let style = ProgressStyle::with_template("{bar:30} {human_pos}/{human_len} {eta} left");
             *bar = ProgressBar::new(letters).with_style(style.expect("the template is valid"));
         }
+        Update::Searching(queue, segments) => {
+            let template = "Searching {msg} {bar:30} {human_pos}/{human_len} segments, {eta} left";
+            let style = ProgressStyle::with_template(template).expect("the template is valid");
+            *bar = ProgressBar::new(segments).with_style(style).with_message(queue.to_string());
+        }
         Update::Handled(letters) => bar.set_position(letters),
         Update::Paused => bar.finish_and_clear(),
         Update::WaitingForCounts(at_most) => say(&format!(

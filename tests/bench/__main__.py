@@ -1,10 +1,12 @@
+import gzip
 import statistics
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
 from bench import fauxqs
+from bench.archive import CUSTOMER, archive_of
 from bench.measure import Result, Stage, stage
 from harness.paths import binary
 
@@ -114,6 +116,34 @@ def redrive() -> None:
     judge("percent off --rate, with the plan", abs(result.rate / rate - 1) * 100, at_most=5)
 
 
+def archive() -> None:
+    with archive_of(10 * LETTERS) as filled:
+        by_id, text = filled.message_ids[4], "ord-4711-4"
+        searches: dict[str, Contender] = {
+            "zcat | grep": lambda _: filled.zcat_and_grep(text),
+            "dlo trace, by text": lambda _: filled.dlo("trace", text),
+            "dlo trace, in every letter": lambda _: filled.dlo("trace", "example.org"),
+            "dlo trace, by id": lambda _: filled.dlo("trace", by_id),
+            "dlo report": lambda _: filled.dlo("report"),
+        }
+        grep, trace, everywhere, *_ = race(lambda: nullcontext(filled.stage), searches).values()
+        for_id, for_report = (
+            filled.segments_read_by("trace", by_id),
+            filled.segments_read_by("report"),
+        )
+
+        before = filled.segments()
+        hers = {key for key, it in before.items() if CUSTOMER.encode() in gzip.decompress(it)}
+        print(f"  {'dlo erase, 10 letters':28} {filled.dlo('erase', '--text', CUSTOMER, '--yes')}")
+        rewritten = {key for key, content in filled.segments().items() if content != before[key]}
+        print(f"  {len(hers)} of {len(before)} segments had them, and {len(rewritten)} changed")
+    judge("segments read to trace an id", for_id, at_most=2)
+    judge("megabytes to trace a text", max(trace.megabytes, everywhere.megabytes), at_most=100)
+    judge("time to trace a text, over zcat and grep's", trace.seconds / grep.seconds, at_most=1)
+    judge("segments read for a report", for_report, at_most=0)
+    judge("segments wrongly rewritten or left", len(hers ^ rewritten), at_most=0)
+
+
 def start() -> None:
     schedule = {"detail-type": "Scheduled Event"}
     with stage(0) as empty:
@@ -133,7 +163,9 @@ def cross_check() -> None:
     cpu(partial(fauxqs.stage, fauxqs.orders(20_000)))
 
 
-PARTS = {it.__name__: it for it in [cost, throughput, scale, modes, redrive, start, cross_check]}
+PARTS = {
+    it.__name__: it for it in [cost, throughput, scale, modes, redrive, archive, start, cross_check]
+}
 # The cross-check needs Node, so it runs only when it is named.
 chosen = sys.argv[1:] or [name for name in PARTS if name != "cross_check"]
 if not set(chosen) <= set(PARTS):

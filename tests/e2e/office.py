@@ -6,6 +6,7 @@ import subprocess
 import threading
 import time
 import uuid
+import zlib
 from collections import Counter
 
 from harness.fake import Fake
@@ -230,6 +231,28 @@ class Office:
 
     def objects(self):
         return {key: self.read(key) for key in self.keys()}
+
+    def keep_versions(self):
+        """As the stack's own bucket does."""
+        self.aws.client("s3").put_bucket_versioning(
+            Bucket=self.bucket, VersioningConfiguration={"Status": "Enabled"}
+        )
+
+    def versions(self):
+        """The text of every version of every object, by key and version id."""
+        s3, texts = self.aws.client("s3"), {}
+        for page in s3.get_paginator("list_object_versions").paginate(Bucket=self.bucket):
+            for key, version in ((it["Key"], it["VersionId"]) for it in page.get("Versions", [])):
+                stored = s3.get_object(Bucket=self.bucket, Key=key, VersionId=version)[
+                    "Body"
+                ].read()
+                # Unlike `gzip`, this gives what it can of an object that is cut short.
+                plain = zlib.decompressobj(31).decompress(stored) if key.endswith(".gz") else stored
+                texts[key, version] = plain.decode()
+        return texts
+
+    def keys_with(self, text):
+        return sorted({key for (key, _), stored in self.versions().items() if text in stored})
 
     def ledger(self, document):
         return json.loads(self.read(self.ledger_key(document)))["body"]

@@ -240,7 +240,7 @@ def test_the_functions_role_is_enough_to_migrate_to_prune_and_to_see_that_a_queu
     assert sum(it["left"] for it in incidents if shop.name in it["queue_arn"]) == 4
 
 
-def test_the_two_policies_for_people_are_enough_for_their_commands(deploy):
+def test_the_policies_for_people_are_enough_for_their_commands(deploy):
     shop = deploy(integrations=False, MaxReceiveCount="1")
     reader, operator = person_with(shop, "Read"), person_with(shop, "Read", "Redrive")
     dlq, bucket = f"{shop.name}-dlq", shop.outputs["BucketName"]
@@ -262,6 +262,13 @@ def test_the_two_policies_for_people_are_enough_for_their_commands(deploy):
     (incident,) = json.loads(reader("incidents", "--json"))
     assert [incident[it] for it in ["open", "redriven", "discarded"]] == [1, 1, 1]
     assert ledger_objects(shop, dlq) == {"index": 1, "titles": 1, "evidence": 1}
+
+    (letter,) = map(json.loads, reader("letters", "--status", "open").splitlines())
+    erase = ("erase", "--message-id", letter["message_id"], "--yes")
+    operator(*erase, status=1)
+    assert "erased 1 letter" in person_with(shop, "Read", "Erase")(*erase)
+    assert "Now erased" in reader("trace", letter["message_id"])
+    assert json.loads(reader("report", "--json"))["total"]["erased"] == 1
 
     upload_released_ledgers(shop)
     operator("migrate", "--force")

@@ -150,6 +150,12 @@ def test_no_function_can_redrive_delete_a_segment_or_drain_unasked(function):
             {"letters", "actions", "runner", "edits", "counts", "damaged", *FOLDERS},
             {*FOLDERS, "seen"},
         ),
+        (
+            "ErasePolicy",
+            set(),
+            set(OBJECTS) - {"chat", "seen", "budget", "digest", "format"},
+            {*FOLDERS, "seen"},
+        ),
     ],
 )
 def test_each_kind_of_object_is_written_only_by_those_whose_job_it_is(
@@ -262,7 +268,7 @@ def download(office, folder):
         (folder / key).write_bytes(content)
 
 
-def run_saved_queries(office, folder, text):
+def run_saved_queries(office, folder, text, message_id=""):
     """DuckDB stands in for Athena, and reads each table from where the template says it is."""
     download(office, folder)
     database = duckdb.connect()
@@ -279,7 +285,9 @@ def run_saved_queries(office, folder, text):
     queries = {name: it["Properties"]["QueryString"] for name, it in saved.items()}
     return {
         name: database.sql(
-            it.replace("orders-dlq", office.name).replace("ord-1003", text)
+            it.replace("orders-dlq", office.name)
+            .replace("ord-1003", text)
+            .replace("the-message-id", message_id)
         ).fetchall()
         for name, it in queries.items()
     }
@@ -304,7 +312,7 @@ def test_the_table_and_the_documented_query_fit_real_segments(office, tmp_path, 
     (query,) = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/deploy.md").read_text(), re.S)
     assert [row[-2:] for row in duckdb.sql(query).fetchall()] == [("OrderPlaced", 3), ("Refund", 1)]
 
-    incidents, hours, found = run_saved_queries(office, tmp_path, "Refund").values()
+    incidents, hours, found, _ = run_saved_queries(office, tmp_path, "Refund").values()
     assert (len(incidents), sum(row[1] for row in hours), len(found)) == (2, 4, 1)
 
 
@@ -338,7 +346,7 @@ def test_the_saved_queries_follow_moves_and_statuses_past_pages_that_are_out_of_
     )
     assert rows > 2 * len(office.letters())
 
-    incidents, hours, found = run_saved_queries(office, tmp_path, "type").values()
+    incidents, hours, found, _ = run_saved_queries(office, tmp_path, "type").values()
     ids = {it["kind"]: it["id"] for it in office.dlo_json("incidents")}
     assert [(row[0], *row[-2:]) for row in incidents] == [
         (ids["OrderPlaced"], 5, 5),
@@ -348,6 +356,45 @@ def test_the_saved_queries_follow_moves_and_statuses_past_pages_that_are_out_of_
     assert sorted((row[0], *row[-2:]) for row in found) == sorted(
         (it["message_id"], it["incident_id"], it["status"]) for it in office.letters()
     )
+
+
+def test_the_saved_query_gives_each_letters_status_as_dlo_does(office, tmp_path):
+    returned, discarded, erased, untouched = office.dead_letter(4)
+    office.sweep()
+    stale = {key: it for key, it in office.objects().items() if "/index/" in key}
+    office.redrive("--message-id", returned)
+    office.fail_everything()
+    office.dlo("discard", office.name, "--message-id", discarded, "--yes")
+    office.dlo("erase", "--message-id", erased, "--yes")
+    for key, content in stale.items():
+        office.write(key, content)
+
+    def statuses(message_id):
+        rows = run_saved_queries(office, tmp_path, "", message_id)["StatusQuery"]
+        listed = office.letters("--message-id", ",".join(row[0] for row in rows))
+        assert {row[:2] for row in rows} == {(it["message_id"], it["status"]) for it in listed}
+        return [row[1] for row in rows]
+
+    assert [statuses(it) for it in [returned, discarded, erased, untouched]] == [
+        ["returned", "open"],
+        ["discarded"],
+        ["erased"],
+        ["open"],
+    ]
+
+
+def test_only_the_erase_policy_reaches_versions_and_it_sends_no_letter():
+    holders = {
+        name for name, it in RESOURCES.items() if re.search(r'"s3:\w+Version', json.dumps(it))
+    }
+    assert holders == {"ErasePolicy"}
+    (source,) = sources("shared/store/src/versions.rs")
+    called = set(re.findall(r'"(s3:\w+)"', source))
+    assert called and all(f'"{it}"' in json.dumps(RESOURCES["ErasePolicy"]) for it in called)
+    has_text = {"letters", "actions", "edits", "counts", "damaged", "tickets", "list", "titles"}
+    assert allowed("ErasePolicy", "s3:DeleteObjectVersion") >= has_text | {"evidence"}
+    sends = [it for it in statements("ErasePolicy") if "Send" in json.dumps(it["Action"])]
+    assert [it["Resource"]["Fn::GetAtt"][0] for it in sends] == ["TicketQueue", "ChatQueue"]
 
 
 def test_the_glibc_check_can_fail(tmp_path):

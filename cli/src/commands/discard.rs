@@ -38,7 +38,7 @@ impl Discard {
         if self.all != self.filter.is_empty() {
             return Err(usage("choose letters, for example with --incident, or else pass --all"));
         }
-        self.filter.require_selective_grep()?;
+        self.filter.require_selective_grep("correct it, or pass --all instead")?;
         output::require_consent(self.consent.yes || self.consent.dry_run)?;
         let context = Context::new(global, Some(&self.queue)).await?;
         let request = Request {

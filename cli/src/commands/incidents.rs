@@ -1,6 +1,6 @@
 use clap::Args;
-use dlo_model::{QueueRef, human};
-use dlo_operations::{IncidentSummary, Listing};
+use dlo_model::QueueRef;
+use dlo_operations::IncidentSummary;
 use dlo_store::{all_incidents, open_incidents};
 
 use crate::{
@@ -36,7 +36,7 @@ impl Incidents {
         } else {
             table::print(&rows, context.deadline.now())?;
         }
-        let gaps = gaps(&listing);
+        let gaps = listing.gaps();
         if rows.is_empty() && gaps.is_empty() {
             output::say("No incident has an open letter.");
         }
@@ -45,26 +45,4 @@ impl Incidents {
         }
         Ok(Exit::Done)
     }
-}
-
-/// Why there may be letters that the list does not show.
-fn gaps(listing: &Listing) -> Vec<String> {
-    let mut gaps: Vec<_> = listing.unreadable.iter().map(ToString::to_string).collect();
-    if let Some(facts) = listing.unswept.as_ref().filter(|facts| facts.depth.total() > 0) {
-        let (letters, queue) = (human::count(facts.depth.total(), "letter"), facts.arn.name());
-        gaps.push(format!(
-            "{letters} in {queue} not archived: it has never been swept into this bucket; check that the stack watches it, or run `dlo sweep {queue}`"
-        ));
-    }
-    for counts in listing.ledgers.iter().map(|ledger| &ledger.counts) {
-        let queue = counts.queue_arn.name();
-        if let Some(shortfall) = counts.shortfall().filter(|it| it.not_archived > 0) {
-            let letters = human::count(shortfall.not_archived, "letter");
-            gaps.push(format!("{letters} in {queue} not archived: {}", shortfall.reason.explain()));
-        }
-        if counts.is_being_rebuilt() {
-            gaps.push(format!("the counts of {queue} are being rebuilt, and are not whole yet"));
-        }
-    }
-    gaps
 }

@@ -171,12 +171,18 @@ fn state(job: &JobSummary) -> String {
         (Some(JobEnding::Passed | JobEnding::Done), _) if job.handled < job.letters => {
             "done in part"
         }
-        (Some(JobEnding::Passed | JobEnding::Done), _) => "done",
-        (Some(JobEnding::CameBack), _) => "stopped, because letters came back",
-        (Some(JobEnding::ErrorsLogged), _) => "stopped, because the consumer logged errors",
-        (Some(JobEnding::Inconclusive), _) => "stopped, because a wave was inconclusive",
-        (Some(JobEnding::Cancelled), _) => "cancelled",
-        (Some(JobEnding::Replaced), _) => "replaced by a later job",
+        (Some(ending), _) => ending_in_words(ending),
     };
     words.to_owned()
+}
+
+pub fn ending_in_words(ending: JobEnding) -> &'static str {
+    match ending {
+        JobEnding::Passed | JobEnding::Done => "done",
+        JobEnding::CameBack => "stopped, because letters came back",
+        JobEnding::ErrorsLogged => "stopped, because the consumer logged errors",
+        JobEnding::Inconclusive => "stopped, because a wave was inconclusive",
+        JobEnding::Cancelled => "cancelled",
+        JobEnding::Replaced => "replaced by a later job",
+    }
 }

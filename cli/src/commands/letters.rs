@@ -89,6 +89,9 @@ async fn print_event(
     while limit.is_none_or(|limit| records.len() < limit)
         && let Some(letter) = letters.next().await?
     {
+        if letter.is_erased {
+            continue;
+        }
         if limit.is_none() && records.len() == EVENT_DEFAULT_LETTERS {
             output::say("More letters match. The event has the first ten; --limit changes that.");
             break;

@@ -3,6 +3,7 @@
 pub mod discard;
 pub mod doctor;
 pub mod drill;
+pub mod erase;
 pub mod incidents;
 pub mod jobs;
 pub mod letters;
@@ -11,11 +12,19 @@ pub mod mute;
 pub mod peek;
 pub mod rebuild;
 pub mod redrive;
+pub mod report;
 pub mod show;
 pub mod sweep;
+pub mod trace;
 
 mod copy;
 mod edits_text;
+mod erase_json;
+mod erase_text;
 mod managed;
 mod plan_text;
+mod report_csv;
+mod report_text;
 mod session;
+mod timeline_text;
+mod trace_text;

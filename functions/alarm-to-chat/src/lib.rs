@@ -4,6 +4,7 @@ pub mod services;
 
 mod alarms;
 mod config;
+mod digest;
 mod error;
 mod handler;
 mod notices;

@@ -5,14 +5,13 @@
 use std::time::Duration;
 
 use dlo_model::{
-    Moment, QueueName,
-    ledger::plan::chat::{self as plan, Change, DIGEST_INTERVAL, Notice},
-    ledger::{Digest, Ledger, News, keys::Scope},
+    QueueName,
+    ledger::plan::chat::{self as plan, Change, Notice},
+    ledger::{Ledger, News},
 };
 use dlo_runtime::Deadline;
-use dlo_store::{StoreError, no_incidents, open_incidents};
+use dlo_store::{StoreError, no_incidents};
 use jiff::Timestamp;
-use tracing::warn;
 
 use crate::{
     ChatHandler,
@@ -99,36 +98,6 @@ impl ChatHandler {
         let thread = routes.of(&ledger.counts.profile).post(&document, thread, deadline).await?;
         *posted += 1;
         Ok((thread, deadline.now()))
-    }
-
-    /// Posts the digest unless another queue's turn has this week. Returns when it went out.
-    async fn digest(
-        &self,
-        routes: &Routes,
-        deadline: &Deadline,
-        posted: &mut u64,
-    ) -> Result<Timestamp, Error> {
-        let (lease, mut digest) =
-            self.store.wait_for_lease::<Digest>(Scope::Stack, deadline).await?;
-        let outcome = async {
-            if let Some(at) =
-                digest.posted_at.filter(|at| deadline.now() < at.plus(DIGEST_INTERVAL))
-            {
-                return Ok(at);
-            }
-            let (ledgers, errors) =
-                self.store.ledgers(self.store.queues().await?, open_incidents).await;
-            for error in errors {
-                warn!(%error, "a queue is missing from the digest");
-            }
-            routes.default.post(&self.renderer(deadline).digest(&ledgers), None, deadline).await?;
-            *posted += 1;
-            Ok(deadline.now())
-        };
-        let outcome: Result<_, Error> = outcome.await;
-        digest.posted_at = outcome.as_ref().ok().copied().or(digest.posted_at);
-        lease.release(&digest).await?;
-        outcome
     }
 }
 

@@ -90,7 +90,9 @@ impl Archiver {
             {
                 swept.remove(&missing.queue);
             }
-            self.upkeep.run(&self.sweeper, &self.config.targets, &swept, &deadline).await;
+            let reported = report.queues.iter().map(|one| &one.queue);
+            let watched = reported.chain(&report.handed_out).cloned().collect();
+            self.upkeep.run(&self.sweeper, &self.config.targets, &watched, &swept, &deadline).await;
         }
         Ok(report)
     }

@@ -49,11 +49,12 @@ impl Upkeep {
         &self,
         sweeper: &Sweeper,
         targets: &Targets,
+        watched: &BTreeSet<QueueName>,
         swept: &BTreeSet<&QueueName>,
         deadline: &Deadline,
     ) {
         let tend_all = async {
-            leave_marker(&sweeper.store, deadline).await?;
+            leave_marker(&sweeper.store, watched, deadline).await?;
             let mut queues = sweeper.store.queues().await?;
             queues.retain(|queue| !swept.contains(queue));
             let turns = stream::iter(queues).map(|queue| tend(sweeper, targets, queue, deadline));
@@ -70,11 +71,16 @@ impl Upkeep {
     }
 }
 
-/// Tells `dlo` that the stack's functions read today's ledgers.
-async fn leave_marker(store: &Store, deadline: &Deadline) -> Result<(), StoreError> {
+/// Tells `dlo` that the stack's functions read today's ledgers, and which queues they watch.
+async fn leave_marker(
+    store: &Store,
+    watched: &BTreeSet<QueueName>,
+    deadline: &Deadline,
+) -> Result<(), StoreError> {
     let raise = |marker: &mut FormatMarker| {
-        let is_behind = marker.counts_version < Counts::VERSION;
+        let is_behind = marker.counts_version < Counts::VERSION || marker.watched != *watched;
         marker.counts_version = Counts::VERSION;
+        marker.watched.clone_from(watched);
         is_behind
     };
     store.amend(Scope::Stack, deadline, raise).await.map(drop)

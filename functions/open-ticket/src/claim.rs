@@ -45,6 +45,7 @@ impl<P: LedgerDocument> Claimant<'_, P> {
             return Err(Error::Unsettled(self.id, attempt.settled_at));
         }
         self.claim().ticket.clone_from(&ticket);
+        self.claim().created_at = ticket.as_ref().map(|_| attempt.started_at);
         self.claim().attempt = None;
         Ok(ticket)
     }
@@ -57,8 +58,11 @@ impl<P: LedgerDocument> Claimant<'_, P> {
             started_at: self.deadline.now(),
             settled_at: self.deadline.at().plus(SEARCH_LAG),
         };
-        *self.claim() =
-            Claim { ticket: None, attempt: Some(attempt.clone()), section: body.section(false) };
+        *self.claim() = Claim {
+            attempt: Some(attempt.clone()),
+            section: body.section(false),
+            ..Claim::default()
+        };
         self.lease.save(self.document).await?;
 
         let created =
@@ -69,6 +73,7 @@ impl<P: LedgerDocument> Claimant<'_, P> {
         self.claim().attempt = is_unsure
             .then_some(Attempt { settled_at: self.deadline.now().plus(SEARCH_LAG), ..attempt });
         self.claim().ticket = created.as_ref().ok().cloned();
+        self.claim().created_at = created.is_ok().then(|| self.deadline.now());
         Ok(created?)
     }
 }

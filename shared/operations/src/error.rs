@@ -39,6 +39,18 @@ pub enum OperationError {
     DrillRefused(String),
 }
 
+impl OperationError {
+    pub fn is_interruption(&self) -> bool {
+        matches!(self, Self::Redrive(RedriveError::Interrupted))
+    }
+
+    /// Whether it is about what one queue has stored, so that the others can still be read.
+    pub(crate) fn is_of_one_ledger(&self) -> bool {
+        let Self::Redrive(RedriveError::Lock(LockError::Store(error))) = self else { return false };
+        matches!(error, StoreError::Damaged { .. } | StoreError::Newer { .. })
+    }
+}
+
 impl From<AwsError> for OperationError {
     fn from(error: AwsError) -> Self {
         Self::Redrive(error.into())

@@ -1,19 +1,18 @@
 //! Listing archived letters, each with its status.
 
-use std::collections::VecDeque;
+use std::{borrow::Cow, collections::VecDeque};
 
 use dlo_model::{
-    QueueName, QueueRef, Record,
-    ledger::{CauseSource, Holder, Status},
+    QueueArn, QueueName, QueueRef, Record,
+    ledger::{CauseSource, IndexEntry, Status},
 };
 use dlo_redrive::{Filter, Search, Selection};
-use dlo_store::{IndexReader, Loss, StoreError, no_incidents};
-use dlo_sweep::{LockRequest, QueueLock};
+use dlo_store::{Loss, StoreError};
 use serde::Serialize;
 
 use crate::{
     OperationError, Viewer,
-    lookup::{archived_arn, check_same_queue},
+    lookup::place_of,
     sent_edits::{SentEdit, SentEdits},
 };
 
@@ -27,6 +26,36 @@ pub struct ListedLetter {
     pub cause: CauseSource,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sent_edited: Option<SentEdit>,
+    /// If so, the record has its id and when it was sent, and nothing else of its own.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_erased: bool,
+}
+
+impl ListedLetter {
+    fn erased(entry: IndexEntry, queue: &QueueArn) -> Self {
+        let record = Record {
+            v: Record::VERSION,
+            message_id: entry.message_id.into(),
+            queue_arn: queue.to_string().into(),
+            source_queue_arn: None,
+            sent_at: entry.sent_at,
+            archived_at: entry.segment.begun_at().unwrap_or(entry.sent_at),
+            fingerprint: Cow::default(),
+            incident_id: entry.incident_id,
+            kind: None,
+            error: None,
+            system_attributes: Cow::default(),
+            message_attributes: Cow::default(),
+            body: Cow::default(),
+        };
+        Self {
+            record,
+            status: entry.status,
+            cause: entry.cause,
+            sent_edited: None,
+            is_erased: true,
+        }
+    }
 }
 
 /// The letters that match a filter, a queue at a time.
@@ -36,7 +65,7 @@ pub struct Letters<'v> {
     /// What is being searched, for an error to name.
     place: String,
     queues: VecDeque<QueueName>,
-    search: Option<(QueueName, Search)>,
+    search: Option<(QueueArn, Search)>,
     losses: Vec<Loss>,
     edits: SentEdits,
 }
@@ -47,12 +76,7 @@ impl Viewer {
         only: Option<&QueueRef>,
         filter: Filter,
     ) -> Result<Letters<'_>, OperationError> {
-        // Without an incident no counts are needed, and so damaged ones are no obstacle.
-        let ledgers = if filter.incidents.is_empty() {
-            Vec::new()
-        } else {
-            self.ledgers(only, no_incidents).await?.ledgers
-        };
+        let ledgers = self.ledgers_for(&filter, only).await?;
         let counts: Vec<_> = ledgers.iter().map(|ledger| &ledger.counts).collect();
         let selection = Selection::new(filter, &counts)?;
 
@@ -62,7 +86,7 @@ impl Viewer {
         if let Some(homes) = homes.filter(|homes| !homes.is_empty()) {
             queues.retain(|name| homes.iter().any(|counts| counts.queue_arn.name() == name));
         }
-        let place = only.map_or("this bucket".to_owned(), |queue| format!("`{}`", queue.name()));
+        let place = place_of(only);
         let queues = queues.into();
         Ok(Letters {
             viewer: self,
@@ -74,67 +98,6 @@ impl Viewer {
             edits: SentEdits::default(),
         })
     }
-
-    async fn archived_queues(
-        &self,
-        only: Option<&QueueRef>,
-    ) -> Result<Vec<QueueName>, OperationError> {
-        // A queue whose segments are all lost still has a ledger, and that loss must be named.
-        let (mut queues, with_ledger) =
-            tokio::try_join!(self.store.archived_queues(), self.store.queues())?;
-        queues.extend(with_ledger);
-        queues.sort();
-        queues.dedup();
-        queues.retain(|name| only.is_none_or(|only| name == only.name()));
-        match only {
-            None if queues.is_empty() => self.check_bucket_is_used().await?,
-            Some(queue) if queues.is_empty() => self.unswept(queue).await.map(drop)?,
-            Some(QueueRef::Arn(given)) => {
-                if let Some(archived) = archived_arn(&self.store, given.name()).await? {
-                    check_same_queue(&archived, given)?;
-                }
-            }
-            _ => {}
-        }
-        Ok(queues)
-    }
-
-    /// Nothing, if the queue has neither a ledger nor a letter.
-    async fn index(&self, queue: &QueueName) -> Result<Option<IndexReader>, OperationError> {
-        match self.store.snapshot(queue).await {
-            Ok(Some(snapshot)) => {
-                let unapplied = self.store.action(queue, snapshot.counts.actions + 1).await?;
-                if unapplied.is_none() {
-                    return Ok(Some(IndexReader::new(self.store.clone(), snapshot)));
-                }
-            }
-            Err(error) if !error.is_damage() => return Err(error.into()),
-            _ => {}
-        }
-        Box::pin(self.index_in_memory(queue)).await
-    }
-
-    /// The index as the next holder of the ledger will leave it: migrated or rebuilt, and up to
-    /// date with the journal. Nothing is written to the bucket.
-    async fn index_in_memory(
-        &self,
-        queue: &QueueName,
-    ) -> Result<Option<IndexReader>, OperationError> {
-        let Some(arn) = archived_arn(&self.store, queue).await? else { return Ok(None) };
-        let store = self.store.scratch_copy();
-        let mut counts = store.salvage_counts(queue, &self.deadline).await?;
-        counts.stored.ignore_lease();
-        let is_lost = counts.stored.body().is_none();
-        let request = LockRequest { store, arn, counts, holder: Holder::Function, intake: None };
-        let mut lock = QueueLock::take(request, &self.deadline).await?;
-        if is_lost {
-            lock.begin_rebuild(None).await?;
-        }
-        lock.reindex(&self.deadline).await?;
-        lock.ledger.catch_up_with_journal().await?;
-        lock.commit().await?;
-        Ok(Some(lock.index()))
-    }
 }
 
 impl Letters<'_> {
@@ -144,11 +107,18 @@ impl Letters<'_> {
             if let Some((queue, search)) = &mut self.search {
                 if let Some(letter) = search.next(&mut self.selection).await? {
                     return Ok(Some(ListedLetter {
-                        sent_edited: self.edits.take(&self.viewer.store, queue, &letter).await?,
+                        sent_edited: self
+                            .edits
+                            .take(&self.viewer.store, queue.name(), &letter)
+                            .await?,
                         record: letter.record,
                         status: letter.entry.status,
                         cause: letter.entry.cause,
+                        is_erased: false,
                     }));
+                }
+                if let Some((_, entry)) = search.erased.pop_first() {
+                    return Ok(Some(ListedLetter::erased(entry, queue)));
                 }
                 self.losses.extend_from_slice(search.losses());
                 self.search = None;
@@ -159,6 +129,7 @@ impl Letters<'_> {
             };
             if let Some(index) = self.viewer.index(&queue).await? {
                 let (store, now) = (&self.viewer.store, self.viewer.deadline.now());
+                let queue = index.snapshot.counts.queue_arn.clone();
                 let search = Search::everywhere(store, index, &mut self.selection, now).await?;
                 self.search = Some((queue, search));
             }

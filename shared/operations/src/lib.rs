@@ -4,18 +4,27 @@
 //! ledger, and first makes sure that the stack's functions can read what it will write.
 
 pub mod doctor;
+pub mod erase;
+pub mod timeline;
+pub mod trace;
 
+mod archive;
+mod attempts;
 mod drill;
 mod error;
 mod jobs;
 mod letters;
 mod lookup;
+mod lost;
 mod migrate;
 mod mute;
 mod operator;
 mod peek;
+mod phrase;
 mod rebuild;
+mod report;
 mod sent_edits;
+mod sighting;
 mod summary;
 mod sweep;
 mod upgrade_gate;
@@ -30,7 +39,9 @@ pub use migrate::{Migrated, Safeguard};
 pub use mute::Muted;
 pub use operator::Operator;
 pub use peek::{Peek, Peeked};
+pub use phrase::{InvalidPhrase, Phrase};
 pub use rebuild::Rebuilt;
+pub use report::{OwnerReport, Report};
 pub use sent_edits::SentEdit;
 pub use summary::IncidentSummary;
 pub use viewer::{Listing, Viewer};

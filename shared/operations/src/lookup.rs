@@ -56,3 +56,8 @@ pub fn check_same_queue(archived: &QueueArn, given: &QueueArn) -> Result<(), Ope
     }
     Err(OperationError::WrongBucket { serves: archived.clone(), given: given.clone() })
 }
+
+/// What is being searched, for an error to name.
+pub fn place_of(only: Option<&QueueRef>) -> String {
+    only.map_or("this bucket".to_owned(), |queue| format!("`{}`", queue.name()))
+}

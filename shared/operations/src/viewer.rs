@@ -1,11 +1,11 @@
 //! Reading ledgers.
 
 use dlo_model::{
-    IncidentId, QueueFacts, QueueRef,
+    IncidentId, QueueFacts, QueueRef, human,
     ledger::{FormatMarker, Ledger, keys::Scope},
 };
 use dlo_queue::Queues;
-use dlo_redrive::find_incident;
+use dlo_redrive::{Filter, find_incident};
 use dlo_runtime::Deadline;
 use dlo_store::{Store, StoreError, no_incidents};
 use dlo_sweep::Policy;
@@ -30,6 +30,35 @@ pub struct Listing {
     pub unreadable: Vec<StoreError>,
     /// The queue that was asked for, if it has never been swept.
     pub unswept: Option<QueueFacts>,
+}
+
+impl Listing {
+    /// Why there may be letters that the list does not show.
+    pub fn gaps(&self) -> Vec<String> {
+        let mut gaps: Vec<_> = self.unreadable.iter().map(ToString::to_string).collect();
+        if let Some(facts) = self.unswept.as_ref().filter(|facts| facts.depth.total() > 0) {
+            let (letters, queue) = (human::count(facts.depth.total(), "letter"), facts.arn.name());
+            gaps.push(format!(
+            "{letters} in {queue} not archived: it has never been swept into this bucket; check that the stack watches it, or run `dlo sweep {queue}`"
+        ));
+        }
+        for counts in self.ledgers.iter().map(|ledger| &ledger.counts) {
+            let queue = counts.queue_arn.name();
+            if let Some(shortfall) = counts.shortfall().filter(|it| it.not_archived > 0) {
+                let letters = human::count(shortfall.not_archived, "letter");
+                gaps.push(format!(
+                    "{letters} in {queue} not archived: {}",
+                    shortfall.reason.explain()
+                ));
+            }
+            if counts.is_being_rebuilt() {
+                gaps.push(format!(
+                    "the counts of {queue} are being rebuilt, and are not whole yet"
+                ));
+            }
+        }
+        gaps
+    }
 }
 
 impl Viewer {
@@ -67,6 +96,19 @@ impl Viewer {
         let ledger = ledger.ok_or_else(|| self.unused_bucket())?;
         find_incident(&id.to_string(), [&ledger.counts])?;
         Ok((ledger, id))
+    }
+
+    /// Those that it takes to look up the filter's incidents. Without any it takes none, and so
+    /// damaged counts are no obstacle.
+    pub(crate) async fn ledgers_for(
+        &self,
+        filter: &Filter,
+        only: Option<&QueueRef>,
+    ) -> Result<Vec<Ledger>, OperationError> {
+        if filter.incidents.is_empty() {
+            return Ok(Vec::new());
+        }
+        Ok(self.ledgers(only, no_incidents).await?.ledgers)
     }
 
     async fn all_ledgers(

@@ -34,6 +34,7 @@ pub fn eligibility(
     breadth: Breadth,
 ) -> Result<ChosenAs, Exclusion> {
     match entry.status {
+        _ if entry.is_erased() => Err(Exclusion::AlreadyHandled),
         Status::Open if entry.is_drained() || in_queue == InQueue::Maybe => Ok(ChosenAs::Open),
         Status::Open | Status::Left | Status::Aged => match breadth {
             Breadth::OpenOnly => Err(Exclusion::NoLongerOpen),

@@ -67,6 +67,7 @@ pub fn find_incident<'c>(
 
 /// A [`Filter`] whose incidents have been looked up. It notes which of the ids that it names have
 /// been met, so that a mistyped one is an error and not an empty result.
+#[derive(Clone)]
 pub struct Selection {
     filter: Filter,
     incidents: BTreeSet<IncidentId>,
@@ -101,11 +102,15 @@ impl Selection {
         Ok(Self { filter, incidents, message_ids, unmet_incidents, unmet_message_ids })
     }
 
+    pub fn filter(&self) -> &Filter {
+        &self.filter
+    }
+
     pub fn incidents(&self) -> &BTreeSet<IncidentId> {
         &self.incidents
     }
 
-    pub(crate) fn takes_incident(&self, id: IncidentId) -> bool {
+    pub fn takes_incident(&self, id: IncidentId) -> bool {
         self.incidents.is_empty() || self.incidents.contains(&id)
     }
 
@@ -114,26 +119,48 @@ impl Selection {
     }
 
     /// Whether it takes the letter itself, and not just its entry, to tell a match.
-    pub(crate) fn reads_letters(&self) -> bool {
+    pub fn reads_letters(&self) -> bool {
         self.filter.text.is_some() || !self.filter.conditions.is_empty()
+    }
+
+    fn has_bounds(&self) -> bool {
+        self.filter.since.is_some() || self.filter.until.is_some()
+    }
+
+    pub(crate) fn lists_erased(&self) -> bool {
+        !self.reads_letters() && (self.names_letters() || !self.filter.statuses.is_empty())
+    }
+
+    /// Its pattern, if that is all that it asks of a letter.
+    pub fn only_text(&self) -> Option<&Regex> {
+        let asks_more = self.names_letters()
+            || self.has_bounds()
+            || !self.incidents.is_empty()
+            || !self.filter.conditions.is_empty();
+        self.filter.text.as_ref().filter(|_| !asks_more)
     }
 
     /// Whether it takes all the letters of an incident, or none.
     pub(crate) fn takes_whole_incidents(&self) -> bool {
-        let Filter { statuses, since, until, .. } = &self.filter;
-        let has_bounds = since.is_some() || until.is_some();
-        !self.names_letters() && !self.reads_letters() && !has_bounds && statuses.is_empty()
+        !self.names_letters()
+            && !self.reads_letters()
+            && !self.has_bounds()
+            && self.filter.statuses.is_empty()
     }
 
     /// As far as the index can tell.
-    pub(crate) fn matches_entry(&self, entry: &IndexEntry) -> bool {
-        let Filter { statuses, since, until, .. } = &self.filter;
+    pub fn matches_entry(&self, entry: &IndexEntry) -> bool {
+        let statuses = &self.filter.statuses;
         self.takes_incident(entry.incident_id)
             && (statuses.is_empty() || statuses.contains(&entry.status))
-            && since.is_none_or(|since| entry.sent_at >= since)
-            && until.is_none_or(|until| entry.sent_at < until)
+            && self.takes_id_and_time(&entry.message_id, entry.sent_at)
+    }
+
+    pub fn takes_id_and_time(&self, message_id: &str, sent_at: Timestamp) -> bool {
+        self.filter.since.is_none_or(|since| sent_at >= since)
+            && self.filter.until.is_none_or(|until| sent_at < until)
             && (!self.names_letters()
-                || self.message_ids.contains(&entry.message_id.to_ascii_lowercase()))
+                || self.message_ids.contains(&message_id.to_ascii_lowercase()))
     }
 
     pub(crate) fn matches(&self, entry: &IndexEntry, record: &Record<'_>) -> bool {
@@ -153,7 +180,7 @@ impl Selection {
         Days { first: first.map(|at| at.plus(-HOUR)), last: last.map(|at| at.plus(HOUR)) }
     }
 
-    pub(crate) fn note_met(&mut self, entry: &IndexEntry) {
+    pub fn note_met(&mut self, entry: &IndexEntry) {
         if self.has_unmet_ids() {
             self.unmet_incidents.remove(&entry.incident_id);
             self.unmet_message_ids.remove(&entry.message_id.to_ascii_lowercase());

@@ -187,6 +187,7 @@ impl<'a> Planner<'a> {
             originals.push(letter.entry);
         }
         originals.extend(search.unreadable(&named).await?);
+        originals.extend(search.erased.into_values());
         Ok(originals.into_iter().map(|entry| (entry.key(), entry)).collect())
     }
 

@@ -1,6 +1,6 @@
 //! Reading the letters that a selection takes. The index says which segments are worth reading.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use dlo_model::{
     HOUR, Moment,
@@ -16,6 +16,8 @@ use crate::Selection;
 /// One queue's matching letters, in the order in which they were archived.
 pub struct Search {
     letters: LetterReader,
+    /// The erased letters that were asked for by id or by status. Only their entries are left.
+    pub erased: BTreeMap<String, IndexEntry>,
 }
 
 /// What the pages that were scanned say of their segments.
@@ -24,6 +26,7 @@ struct Segments {
     indexed: BTreeSet<SegmentName>,
     with_match: BTreeSet<SegmentName>,
     with_open_match: BTreeSet<SegmentName>,
+    erased: BTreeMap<String, IndexEntry>,
 }
 
 impl Search {
@@ -39,7 +42,10 @@ impl Search {
         if selection.names_letters() {
             segments.scan(&mut index, selection, |page| !page.open.is_empty()).await?;
             if !selection.has_unmet_ids() {
-                return Ok(Self::of(index, segments.with_match, now));
+                return Ok(Self {
+                    erased: segments.erased,
+                    ..Self::of(index, segments.with_match, now)
+                });
             }
         }
         let days = selection.days(&index.snapshot.counts);
@@ -55,7 +61,7 @@ impl Search {
         let recent = keys::day(now.plus(-DRAINED_OPEN_FOR));
         segments.with_match.retain(|name| *name >= recent || selection.names_letters());
         segments.with_open_match.extend(listed.into_iter().chain(segments.with_match));
-        Ok(Self::of(index, segments.with_open_match, now))
+        Ok(Self { erased: segments.erased, ..Self::of(index, segments.with_open_match, now) })
     }
 
     /// Among open letters, and the closed ones that share their segments.
@@ -90,7 +96,10 @@ impl Search {
     }
 
     fn of(index: IndexReader, segments: BTreeSet<SegmentName>, now: Timestamp) -> Self {
-        Self { letters: LetterReader::new(index, Vec::from_iter(segments), now) }
+        Self {
+            letters: LetterReader::new(index, Vec::from_iter(segments), now),
+            erased: BTreeMap::new(),
+        }
     }
 
     pub async fn next(
@@ -132,11 +141,16 @@ impl Segments {
         let visit = |entry: &IndexEntry| {
             selection.note_met(entry);
             self.indexed.insert(entry.segment.clone());
-            if selection.matches_entry(entry) {
+            if !selection.matches_entry(entry) {
+                return;
+            }
+            if !entry.is_erased() {
                 self.with_match.insert(entry.segment.clone());
-                if entry.status == Status::Open {
-                    self.with_open_match.insert(entry.segment.clone());
-                }
+            } else if selection.lists_erased() {
+                self.erased.insert(entry.message_id.clone(), entry.clone());
+            }
+            if entry.status == Status::Open {
+                self.with_open_match.insert(entry.segment.clone());
             }
         };
         index.scan(wanted, visit).await

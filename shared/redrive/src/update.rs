@@ -24,9 +24,11 @@ pub enum Update {
     ReadingQueue,
     /// So many letters are about to be sent, discarded or moved.
     Handling(u64),
-    /// So many have been, in all.
+    /// So many segments of this queue are about to be searched.
+    Searching(QueueName, u64),
+    /// So many letters have been handled, or segments searched, in all.
     Handled(u64),
-    /// The reading or the handling has ended.
+    /// The reading, the search or the handling has ended.
     Paused,
     /// SQS's counts do not agree with what was seen, and can be this far behind.
     WaitingForCounts(Duration),

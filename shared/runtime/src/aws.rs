@@ -64,6 +64,7 @@ impl AwsError {
             "NonExistentQueue"
             | "QueueDoesNotExist"
             | "NoSuchKey"
+            | "NoSuchVersion"
             | "ResourceNotFoundException" => Fault::Missing,
             "PreconditionFailed" | "ConditionalRequestConflict" => Fault::Conflict,
             "OverLimit" => Fault::OverLimit,

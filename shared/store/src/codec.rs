@@ -86,6 +86,11 @@ impl GzipLines {
         self.line.len()
     }
 
+    /// For a line that has its line feed.
+    pub fn push_bytes(&mut self, line: &[u8]) {
+        self.gzip.write_all(line).expect("a Vec takes every write");
+    }
+
     pub fn finish(self) -> Bytes {
         self.gzip.finish().expect("a Vec takes every write").into()
     }

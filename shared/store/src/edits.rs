@@ -20,6 +20,13 @@ impl Store {
         self.create(&keys::edits(queue, job), GzipLines::of(edits)).await
     }
 
+    /// The keys of every job's edits.
+    pub async fn edits_keys(&self, queue: &QueueName) -> Result<Vec<String>, StoreError> {
+        let mut listed = self.objects.list(&keys::jobs(queue)).await?;
+        listed.retain(|key| keys::is_edits(key));
+        Ok(listed)
+    }
+
     /// Nothing, if the job sent its letters as they were.
     pub async fn edits(
         &self,

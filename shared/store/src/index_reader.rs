@@ -32,12 +32,34 @@ impl IndexReader {
         wanted: impl Fn(&PageSummary) -> bool,
         mut visit: impl FnMut(&IndexEntry),
     ) -> Result<(), StoreError> {
+        self.scan_pages(wanted, |_, page| page.iter().for_each(&mut visit)).await
+    }
+
+    /// What `summarise` makes of each page. No letter is in two of them, so they can be added up.
+    pub async fn summarise<T>(
+        &mut self,
+        summarise: impl Fn(&[IndexEntry]) -> T,
+    ) -> Result<Vec<T>, StoreError> {
+        let mut by_name = HashMap::new();
+        let visit = |name: &str, page: &[IndexEntry]| {
+            by_name.insert(name.to_owned(), summarise(page));
+        };
+        self.scan_pages(|_| true, visit).await?;
+        let current = self.snapshot.pages.values();
+        Ok(current.filter_map(|page| by_name.remove(&page.name)).collect())
+    }
+
+    async fn scan_pages(
+        &mut self,
+        wanted: impl Fn(&PageSummary) -> bool,
+        mut visit: impl FnMut(&str, &[IndexEntry]),
+    ) -> Result<(), StoreError> {
         let mut done = BTreeSet::new();
         let mut failures = 0;
         while let Some(name) = self.next_page(&wanted, &done) {
             match self.page(&name).await {
                 Ok(page) => {
-                    page.iter().for_each(&mut visit);
+                    visit(&name, &page);
                     done.insert(name);
                     failures = 0;
                 }

@@ -1,8 +1,8 @@
-//! The journal of what people did: numbered entries, each created once and never changed.
+//! The journal of what people did: numbered entries, each created once.
 
 use dlo_model::{
     QueueName,
-    ledger::{Action, keys},
+    ledger::{Action, ActionKind, keys},
 };
 use futures::{StreamExt, TryStreamExt, stream};
 
@@ -51,16 +51,51 @@ impl Store {
 
     /// Every entry that has not expired, with its number, oldest first.
     pub async fn journal(&self, queue: &QueueName) -> Result<Vec<(u64, Action)>, StoreError> {
-        let read = |number| async move {
-            Ok(self.action(queue, number).await?.map(|action| (number, action)))
-        };
-        let reads = stream::iter(self.action_numbers(queue).await?).map(read);
-        let entries: Result<Vec<_>, StoreError> =
-            reads.buffered(ENTRIES_READ_AT_ONCE).try_collect().await;
-        Ok(entries?.into_iter().flatten().collect())
+        let mut entries = Vec::new();
+        self.scan_journal(queue, |number, action| entries.push((number, action))).await?;
+        Ok(entries)
     }
 
-    async fn last_action(&self, queue: &QueueName) -> Result<u64, StoreError> {
+    /// The same, with only a few in memory at a time.
+    pub async fn scan_journal(
+        &self,
+        queue: &QueueName,
+        mut visit: impl FnMut(u64, Action),
+    ) -> Result<(), StoreError> {
+        let read = |number| async move {
+            Ok::<_, StoreError>((number, self.action(queue, number).await?))
+        };
+        let reads = stream::iter(self.action_numbers(queue).await?).map(read);
+        let mut reads = reads.buffered(ENTRIES_READ_AT_ONCE);
+        while let Some((number, action)) = reads.try_next().await? {
+            if let Some(action) = action {
+                visit(number, action);
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the text of its filters out of a job's approval. Nothing else ever changes an entry.
+    pub async fn forget_filter_text(
+        &self,
+        queue: &QueueName,
+        approval: u64,
+    ) -> Result<(), StoreError> {
+        let key = keys::action(queue, approval);
+        let Some(object) = self.objects.get(&key).await? else { return Ok(()) };
+        let mut action: Action = decode(&key, &object.bytes, Action::VERSION)?;
+        let ActionKind::Approve(approved) = &mut action.kind else { return Ok(()) };
+        if approved.choice.texts().next().is_none() {
+            return Ok(());
+        }
+        approved.choice.grep = None;
+        approved.choice.paths.clear();
+        // A writer that got there first has made this same change.
+        self.swap(&key, encode(&action), Some(&object.etag)).await.map(drop)
+    }
+
+    /// The number of the last entry, or zero.
+    pub async fn last_action(&self, queue: &QueueName) -> Result<u64, StoreError> {
         Ok(self.action_numbers(queue).await?.last().copied().unwrap_or(0))
     }
 

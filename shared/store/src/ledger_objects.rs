@@ -90,9 +90,7 @@ impl Store {
         bundles: BTreeSet<String>,
     ) -> Result<(), StoreError> {
         let read = |name: String| async move {
-            let queue = counts.queue_arn.name();
-            let bundle: EvidenceBundle =
-                self.document(queue, Folder::Evidence, &name, EvidenceBundle::VERSION).await?;
+            let bundle = self.evidence_bundle(counts.queue_arn.name(), &name).await?;
             Ok::<_, StoreError>((name, bundle))
         };
         let mut reads = stream::iter(bundles).map(read).buffered(OBJECTS_AT_ONCE);
@@ -104,6 +102,15 @@ impl Store {
             }
         }
         Ok(())
+    }
+
+    /// With the evidence in it that is out of date.
+    pub async fn evidence_bundle(
+        &self,
+        queue: &QueueName,
+        name: &str,
+    ) -> Result<EvidenceBundle, StoreError> {
+        self.document(queue, Folder::Evidence, name, EvidenceBundle::VERSION).await
     }
 
     pub async fn index_page(

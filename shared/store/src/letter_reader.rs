@@ -71,7 +71,9 @@ impl LetterReader {
                 Stage::Uncommitted => (self.unindexed.contains(&key))
                     .then(|| self.index.snapshot.uncommitted(&record, segment, self.now)),
             };
-            if let Some(entry) = entry.filter(|_| self.given.insert(key)) {
+            // An erasure that was killed leaves lines of letters that it has recorded.
+            if let Some(entry) = entry.filter(|entry| self.given.insert(key) && !entry.is_erased())
+            {
                 record.incident_id = entry.incident_id;
                 return Ok(Some(ArchivedLetter { entry, record }));
             }
@@ -91,7 +93,8 @@ impl LetterReader {
         let mut unreadable = Vec::new();
         for loss in &self.losses {
             let entries = self.index.entries_in(&loss.segment).await?.into_values();
-            unreadable.extend(entries.filter(|entry| !self.given.contains(&entry.key())));
+            let unerased = entries.filter(|entry| !entry.is_erased());
+            unreadable.extend(unerased.filter(|entry| !self.given.contains(&entry.key())));
         }
         unreadable.sort_by(|a, b| (a.sent_at, &a.message_id).cmp(&(b.sent_at, &b.message_id)));
         Ok(unreadable)

@@ -14,8 +14,8 @@ use aws_sdk_s3::{
         interceptors::BeforeDeserializationInterceptorContextRef,
     },
     error::BoxError,
-    primitives::{DateTime, DateTimeFormat},
-    types::{Delete, ObjectIdentifier},
+    primitives::{ByteStream, DateTime, DateTimeFormat},
+    types::{Delete, ObjectIdentifier, builders::ObjectIdentifierBuilder},
 };
 use bytes::Bytes;
 use dlo_runtime::aws::{AwsError, Fault, root_cause};
@@ -25,8 +25,8 @@ use crate::{ETag, Object, Objects};
 const DELETE_MAX_KEYS: usize = 1_000;
 
 pub struct S3 {
-    client: Client,
-    bucket: String,
+    pub(crate) client: Client,
+    pub(crate) bucket: String,
 }
 
 impl S3 {
@@ -51,6 +51,30 @@ impl S3 {
         }
         Ok(names)
     }
+
+    /// Returns each key that S3 refused to delete, and why.
+    pub(crate) async fn delete_objects<T>(
+        &self,
+        action: &'static str,
+        objects: &[T],
+        identify: impl Fn(&T) -> ObjectIdentifierBuilder,
+    ) -> Result<Vec<(String, AwsError)>, AwsError> {
+        let mut refused = Vec::new();
+        for objects in objects.chunks(DELETE_MAX_KEYS) {
+            let delete = (objects.iter().map(|it| identify(it).build()).collect::<Result<_, _>>())
+                .and_then(|objects| {
+                    Delete::builder().set_objects(Some(objects)).quiet(true).build()
+                })
+                .map_err(|error| AwsError::new(action, "BadRequest", &error.to_string()))?;
+            let request = self.client.delete_objects().bucket(&self.bucket).delete(delete);
+            for refusal in request.send().await.map_err(AwsError::of(action))?.errors() {
+                let [key, code, message] = [refusal.key(), refusal.code(), refusal.message()]
+                    .map(Option::unwrap_or_default);
+                refused.push((key.to_owned(), AwsError::new(action, code, message)));
+            }
+        }
+        Ok(refused)
+    }
 }
 
 #[async_trait]
@@ -65,9 +89,8 @@ impl Objects for S3 {
             reply => reply?,
         };
         let age = reply.last_modified.and_then(|written_at| date.since(written_at));
-        let body = reply.body.collect().await;
-        let bytes = body.map_err(|error| AwsError::new(ACTION, "NoReply", &root_cause(&error)))?;
-        Ok(Some(Object { bytes: bytes.into_bytes(), etag: etag(ACTION, reply.e_tag)?, age }))
+        let bytes = read_body(ACTION, reply.body).await?;
+        Ok(Some(Object { bytes, etag: etag(ACTION, reply.e_tag)?, age }))
     }
 
     async fn put(
@@ -98,24 +121,16 @@ impl Objects for S3 {
     }
 
     async fn delete(&self, keys: &[String]) -> Result<(), AwsError> {
-        const ACTION: &str = "s3:DeleteObject";
-        for keys in keys.chunks(DELETE_MAX_KEYS) {
-            let objects = keys.iter().map(|key| ObjectIdentifier::builder().key(key).build());
-            let delete = (objects.collect::<Result<_, _>>())
-                .and_then(|objects| {
-                    Delete::builder().set_objects(Some(objects)).quiet(true).build()
-                })
-                .map_err(|error| AwsError::new(ACTION, "BadRequest", &error.to_string()))?;
-            let request = self.client.delete_objects().bucket(&self.bucket).delete(delete);
-            if let Some(refusal) =
-                request.send().await.map_err(AwsError::of(ACTION))?.errors().first()
-            {
-                let [code, message] =
-                    [refusal.code(), refusal.message()].map(Option::unwrap_or_default);
-                return Err(AwsError::new(ACTION, code, message));
-            }
-        }
-        Ok(())
+        let identify = |key: &String| ObjectIdentifier::builder().key(key);
+        let refused = self.delete_objects("s3:DeleteObject", keys, identify).await?;
+        refused.into_iter().next().map_or(Ok(()), |(_, error)| Err(error))
+    }
+}
+
+pub async fn read_body(action: &'static str, body: ByteStream) -> Result<Bytes, AwsError> {
+    match body.collect().await {
+        Ok(bytes) => Ok(bytes.into_bytes()),
+        Err(error) => Err(AwsError::new(action, "NoReply", &root_cause(&error))),
     }
 }
 

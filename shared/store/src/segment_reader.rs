@@ -1,25 +1,17 @@
-//! The one reader of segments. It goes a line at a time, and on past any damage.
+//! Listing segments, and reading their letters in order.
 
-use std::{
-    collections::VecDeque,
-    fmt,
-    io::{BufRead, BufReader, Cursor, Read},
-};
+use std::{collections::VecDeque, fmt};
 
-use bytes::Bytes;
 use dlo_model::{
     QueueName, Record,
     ledger::{SegmentName, keys},
 };
 use dlo_runtime::aws::AwsError;
-use flate2::bufread::MultiGzDecoder;
 use futures::future::join_all;
 use jiff::Timestamp;
 
-use crate::{Object, Store, StoreError, codec::decode_line};
+use crate::{Damage, Object, Store, StoreError, lines::Lines};
 
-/// A letter of 1 MiB, with every character escaped, is under 7 MiB.
-const LINE_MAX_BYTES: u64 = 16 << 20;
 const SEGMENTS_READ_AT_ONCE: usize = 4;
 
 /// The UTC days, both included, on which letters were archived.
@@ -33,13 +25,12 @@ pub struct Days {
 #[derive(Debug, Clone)]
 pub struct Loss {
     pub segment: SegmentName,
-    key: String,
-    why: String,
+    pub damage: Damage,
 }
 
 impl fmt::Display for Loss {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}` {}; S3 may have an earlier version to restore", self.key, self.why)
+        self.damage.fmt(f)
     }
 }
 
@@ -51,15 +42,8 @@ pub struct SegmentReader {
     queue: QueueName,
     waiting: VecDeque<SegmentName>,
     downloads: VecDeque<Download>,
-    open: Option<OpenSegment>,
-    line: Vec<u8>,
+    open: Option<(SegmentName, Lines)>,
     pub losses: Vec<Loss>,
-}
-
-struct OpenSegment {
-    name: SegmentName,
-    key: String,
-    lines: BufReader<MultiGzDecoder<Cursor<Bytes>>>,
 }
 
 impl Store {
@@ -100,7 +84,6 @@ impl Store {
             waiting: names.into_iter().collect(),
             downloads: VecDeque::new(),
             open: None,
-            line: Vec::new(),
             losses: Vec::new(),
         }
     }
@@ -119,12 +102,8 @@ impl SegmentReader {
             let Some((name, object)) = self.downloads.pop_front() else { return Ok(None) };
             let key = keys::segment(&self.queue, &name);
             match object? {
-                Some(object) => {
-                    let gzip = MultiGzDecoder::new(Cursor::new(object.bytes));
-                    let lines = BufReader::with_capacity(64 << 10, gzip);
-                    self.open = Some(OpenSegment { name, key, lines });
-                }
-                None => self.losses.push(Loss { segment: name, key, why: "is missing".to_owned() }),
+                Some(object) => self.open = Some((name, Lines::new(key, object.bytes))),
+                None => self.losses.push(Loss { segment: name, damage: Damage::missing(key) }),
             }
             // A download may have finished long ago, and a lease waits for its turn to be renewed.
             tokio::task::yield_now().await;
@@ -149,38 +128,17 @@ impl SegmentReader {
     fn next_in_open_segment(
         &mut self,
     ) -> Result<Option<(SegmentName, Record<'static>)>, StoreError> {
-        while let Some(open) = &mut self.open {
-            self.line.clear();
-            match (&mut open.lines).take(LINE_MAX_BYTES).read_until(b'\n', &mut self.line) {
-                Ok(0) => self.open = None,
-                Ok(_) => {
-                    match decode_line(
-                        &open.key,
-                        &self.line,
-                        Record::VERSION,
-                        |record: &Record<'_>| record.v,
-                    ) {
-                        Ok(record) => return Ok(Some((open.name.clone(), record))),
-                        Err(StoreError::Damaged { why, .. }) => open.note(&why, &mut self.losses),
-                        Err(error) => return Err(error),
-                    }
-                }
-                Err(error) => {
-                    open.note(&error.to_string(), &mut self.losses);
-                    self.open = None;
-                }
-            }
+        let Some((name, lines)) = &mut self.open else { return Ok(None) };
+        let record = lines.next_letter()?;
+        if let Some(damage) = lines.damage.take()
+            && self.losses.last().is_none_or(|loss| loss.segment != *name)
+        {
+            self.losses.push(Loss { segment: name.clone(), damage });
         }
-        Ok(None)
-    }
-}
-
-impl OpenSegment {
-    /// Adds the segment to `losses`, once.
-    fn note(&self, damage: &str, losses: &mut Vec<Loss>) {
-        if losses.last().is_none_or(|loss| loss.segment != self.name) {
-            let (segment, key) = (self.name.clone(), self.key.clone());
-            losses.push(Loss { segment, key, why: format!("is damaged ({damage})") });
+        let found = record.map(|record| (name.clone(), record));
+        if found.is_none() {
+            self.open = None;
         }
+        Ok(found)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use dlo_model::{
     Letter, LetterKey, Mode, Record,
-    ledger::{Filing, SegmentName, keys},
+    ledger::{Filing, IndexEntry, SegmentName, keys},
 };
 use dlo_runtime::Deadline;
 use dlo_store::{SegmentWriter, StoreError};
@@ -98,7 +98,7 @@ impl Archiving {
         letter: Letter,
     ) -> Result<(), StoreError> {
         match ledger.writer.known(key) {
-            Some(entry) if self.is_trusted(&entry.segment) => self.recognise(ledger, key),
+            Some(entry) if !self.needs_copy(entry) => self.recognise(ledger, key),
             Some(_) => self.buffer.push_recognised(letter),
             // It is held and left alone until a migration or a rebuild has reached its segment.
             None if ledger.earlier.knows(key) => {}
@@ -136,8 +136,10 @@ impl Archiving {
         Ok(())
     }
 
-    fn is_trusted(&self, segment: &SegmentName) -> bool {
-        self.copies == Copies::Trusted || self.checked.get(segment) == Some(&SegmentState::Whole)
+    /// Whether a known letter should have a copy, and is not sure to.
+    fn needs_copy(&self, entry: &IndexEntry) -> bool {
+        let is_whole = self.checked.get(&entry.segment) == Some(&SegmentState::Whole);
+        self.copies == Copies::Checked && !is_whole && !entry.is_erased()
     }
 
     fn diagnose(&self, ledger: &OpenLedger, letter: &Letter) -> Filing {
@@ -211,6 +213,10 @@ impl Archiving {
             return self.replace_lost_copy(ledger, letter);
         }
         let (mode, now) = (self.mode, self.deadline.now());
+        if ledger.writer.erase_if_return(letter, filing, now) {
+            self.archived.insert(LetterKey::of(&letter.message_id));
+            return;
+        }
         let segment = self.segment();
         let incident = ledger.writer.file(letter, filing, segment.name().clone(), mode, now);
         segment.push(&Record::new(
@@ -228,7 +234,7 @@ impl Archiving {
     fn replace_lost_copy(&mut self, ledger: &mut OpenLedger, letter: &Letter) {
         let key = LetterKey::of(&letter.message_id);
         let Some(entry) = ledger.writer.entry(key) else { return };
-        if !self.is_trusted(&entry.segment) {
+        if self.needs_copy(entry) {
             let (diagnosis, now) = (self.diagnose(ledger, letter).diagnosis, self.deadline.now());
             let queue = &ledger.writer.counts.queue_arn;
             let segment = self.segment();

@@ -19,7 +19,8 @@ pub struct Batch {
     to_delete: Vec<LetterKey>,
 }
 
-/// Proof that S3 holds these letters. Only [`Committer::commit`] makes one, and deleting takes one.
+/// Proof that S3 holds these letters, or the record that they are erased.
+/// Only [`Committer::commit`] makes one, and deleting takes one.
 pub struct Committed(Vec<LetterKey>);
 
 impl Committed {

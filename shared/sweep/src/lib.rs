@@ -20,6 +20,7 @@ mod pass;
 mod policy;
 mod progress;
 mod read_back;
+mod redacting;
 mod reindex;
 mod report;
 mod sweeper;

@@ -4,7 +4,10 @@ use std::{collections::BTreeSet, convert::Infallible, time::Duration};
 
 use dlo_model::{
     DAY, LetterKey, Mode, QueueArn,
-    ledger::{Action, ActionKind, Counts, Details, Holder, JobId, Snapshot, keys::LedgerObject},
+    ledger::{
+        Action, ActionKind, Counts, Details, Holder, IndexEntry, JobId, Snapshot,
+        keys::LedgerObject,
+    },
 };
 use dlo_runtime::Deadline;
 use dlo_store::{IndexReader, Store, StoreError, StoredCounts};
@@ -136,6 +139,13 @@ impl QueueLock {
     /// In ascending order.
     pub fn held(&self) -> Vec<LetterKey> {
         self.intake.as_ref().map(|intake| intake.held.keys()).unwrap_or_default()
+    }
+
+    /// Those of them that have been erased.
+    pub fn held_erased(&self) -> Vec<LetterKey> {
+        let mut held = self.held();
+        held.retain(|key| self.ledger.writer.entry(*key).is_some_and(IndexEntry::is_erased));
+        held
     }
 
     /// Fails unless the lease is sure to last for some seconds more. It comes before each send,

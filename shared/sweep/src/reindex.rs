@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use dlo_model::{
     LetterKey, Record,
-    ledger::{EarlierState, Recount, Reindex, ReindexKind, SegmentName, Status, Survey},
+    ledger::{Action, EarlierState, Recount, Reindex, ReindexKind, SegmentName, Status, Survey},
 };
 use dlo_runtime::Deadline;
 use dlo_store::{Days, Loss, StoreError};
@@ -43,7 +43,8 @@ impl QueueLock {
         kind: &ReindexKind,
         until: &Deadline,
     ) -> Result<(Vec<Loss>, bool), StoreError> {
-        let mut indexed = HashSet::new();
+        // A line of an erased letter is passed over, so that no sample is taken from it.
+        let mut indexed = self.erased_letters(kind).await?;
         self.index().scan(|_| true, |entry| indexed.extend([entry.key()])).await?;
         let mut reader = self.ledger.store.read_segments(self.ledger.queue(), segments);
         let mut current = None;
@@ -60,6 +61,18 @@ impl QueueLock {
             }
         }
         Ok((reader.losses, true))
+    }
+
+    async fn erased_letters(&self, kind: &ReindexKind) -> Result<HashSet<LetterKey>, StoreError> {
+        let mut erased: HashSet<_> = self.ledger.earlier.erased().collect();
+        // Version 1 could not erase.
+        if let ReindexKind::Rebuild { .. } = kind {
+            let note = |_, action: Action| {
+                erased.extend(action.erased().iter().map(|it| LetterKey::of(&it.message_id)));
+            };
+            self.ledger.store.scan_journal(self.ledger.queue(), note).await?;
+        }
+        Ok(erased)
     }
 
     fn note_done_through(&mut self, segment: Option<SegmentName>) {

@@ -17,7 +17,7 @@ mod queue;
 mod refusal;
 mod world;
 
-pub use bucket::{Bucket, StoredObject};
+pub use bucket::{Bucket, ListedVersion, StoredObject};
 pub use cloud::Cloud;
 pub use faults::Faults;
 pub use flood::{FLOOD_CAUSES, Flood};

@@ -60,7 +60,7 @@ impl World {
             .iter()
             .fold(0_u128, |digest, &byte| digest << 8 | u128::from(byte));
         let etag = ETag(format!("\"{digest:032x}\""));
-        bucket.insert(key.to_owned(), StoredObject { bytes, etag: etag.clone(), written_at });
+        bucket.put(key, StoredObject { bytes, etag: etag.clone(), written_at });
         Ok(etag)
     }
 
@@ -71,10 +71,7 @@ impl World {
         prefix: &str,
         folders: bool,
     ) -> Result<Vec<String>, AwsError> {
-        let keys = self
-            .bucket(bucket)?
-            .range(prefix.to_owned()..)
-            .map_while(|(key, _)| key.strip_prefix(prefix));
+        let keys = self.bucket(bucket)?.current_under(prefix).map(|(key, _)| &key[prefix.len()..]);
         let cut = |rest: &str| {
             format!(
                 "{prefix}{}",

@@ -65,6 +65,10 @@ impl World {
         Ok(self.queues.entry(name.to_owned()).or_insert_with(|| Queue::new(arn, attributes)))
     }
 
+    pub fn delete_queue(&mut self, queue: &str) -> Result<(), AwsError> {
+        self.queues.remove(name_of(queue)).map(drop).ok_or_else(|| refusal("QueueDoesNotExist"))
+    }
+
     pub fn queue(&mut self, queue: &str) -> Result<&mut Queue, AwsError> {
         self.advance_moves();
         self.queue_as_is(queue)

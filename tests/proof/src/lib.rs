@@ -21,4 +21,4 @@ mod story;
 
 pub use promises::Coverage;
 pub use runner::{Played, Summary, play_seed, play_seeds};
-pub use stack::{BUCKET, Errand, LOG_GROUP, Sabotage, Setup, Stack, Steering};
+pub use stack::{BUCKET, Erasure, Errand, LOG_GROUP, Sabotage, Setup, Stack, Steering};

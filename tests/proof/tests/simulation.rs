@@ -11,12 +11,14 @@ fn every_seed_keeps_every_promise() {
         "replay with `make simulate SEEDS=n`: {:#?}",
         summary.broken
     );
-    for status in ["open", "redriven", "returned", "discarded", "left", "aged"] {
+    for status in ["open", "redriven", "returned", "discarded", "left", "aged", "erased"] {
         assert!(summary.coverage.of(&format!("letters that are {status}")) > 0, "none is {status}");
     }
     for case in [
         "migrations",
         "runs that died",
+        "erasures that died",
+        "erased letters that had been sent",
         "segments removed",
         "stalls longer than a lease",
         "letters whose cause was seen in the log",

@@ -106,22 +106,16 @@ impl Decoder<'_> {
     }
 
     fn bytes(&mut self, mut bytes: Vec<u8>) -> Body<'static> {
-        let inflater: Option<Box<dyn Read>> = match bytes[..] {
-            [0x1f, 0x8b, ..] => Some(Box::new(GzDecoder::new(&bytes[..]))),
-            [0x78, 0x01 | 0x9c | 0xda, ..] => Some(Box::new(ZlibDecoder::new(&bytes[..]))),
-            _ => None,
-        };
-        let mut inflated = Vec::new();
-        match inflater.map(|it| it.take(*self.inflatable_bytes + 1).read_to_end(&mut inflated)) {
-            Some(Ok(length)) => {
+        match inflate(&bytes, *self.inflatable_bytes) {
+            Some(Inflated { bytes: inflated, is_whole: true }) => {
                 self.envelopes.push(GZIP);
-                let Some(left) = self.inflatable_bytes.checked_sub(length as u64) else {
+                let Some(left) = self.inflatable_bytes.checked_sub(inflated.len() as u64) else {
                     return Body::Unreadable(Form::Opaque);
                 };
                 *self.inflatable_bytes = left;
                 bytes = inflated;
             }
-            Some(Err(_)) => return Body::Unreadable(Form::Binary),
+            Some(Inflated { is_whole: false, .. }) => return Body::Unreadable(Form::Binary),
             None => {}
         }
         match String::from_utf8(bytes) {
@@ -138,6 +132,24 @@ impl Decoder<'_> {
         *self.parsable_nodes = left;
         classify(text)
     }
+}
+
+pub struct Inflated {
+    pub bytes: Vec<u8>,
+    /// False if damage was met, and `bytes` are what came before it.
+    pub is_whole: bool,
+}
+
+/// Nothing, if the bytes are neither gzip nor zlib. It stops one byte past `max_bytes`.
+pub fn inflate(bytes: &[u8], max_bytes: u64) -> Option<Inflated> {
+    let inflater: Box<dyn Read> = match bytes {
+        [0x1f, 0x8b, ..] => Box::new(GzDecoder::new(bytes)),
+        [0x78, 0x01 | 0x9c | 0xda, ..] => Box::new(ZlibDecoder::new(bytes)),
+        _ => return None,
+    };
+    let mut inflated = Vec::new();
+    let is_whole = inflater.take(max_bytes + 1).read_to_end(&mut inflated).is_ok();
+    Some(Inflated { bytes: inflated, is_whole })
 }
 
 fn classify(text: Cow<'_, str>) -> Body<'_> {

@@ -50,7 +50,11 @@ impl Job {
             ActionKind::End(how) => {
                 self.end.get_or_insert(JobEnd { at: action.at, how: *how });
             }
-            ActionKind::Approve(_) | ActionKind::Mute { .. } | ActionKind::Unmute { .. } => {}
+            ActionKind::Approve(_)
+            | ActionKind::Mute { .. }
+            | ActionKind::Unmute { .. }
+            | ActionKind::Erase(_)
+            | ActionKind::PurgeThrough(_) => {}
         }
     }
 }

@@ -21,6 +21,8 @@ use crate::QueueName;
 pub const LETTERS: &str = "letters/queue=";
 pub const LEDGERS: &str = "ledgers/queue=";
 const SEGMENT_SUFFIX: &str = ".jsonl.gz";
+const EDITS: &str = "edits.jsonl.gz";
+const DAMAGED: &str = ".damaged-";
 
 /// The queue of a folder that was listed under `prefix`.
 pub fn queue_of(prefix: &str, folder: &str) -> Option<QueueName> {
@@ -49,6 +51,10 @@ pub fn segment(queue: &QueueName, name: &SegmentName) -> String {
     format!("{}{name}", letters(queue))
 }
 
+pub fn is_segment(key: &str) -> bool {
+    key.starts_with(LETTERS) && key.ends_with(SEGMENT_SUFFIX)
+}
+
 /// The name of a segment or of a day's folder.
 pub fn within_letters(queue: &QueueName, key: &str) -> Option<SegmentName> {
     let name = key.strip_prefix(&letters(queue))?;
@@ -58,6 +64,11 @@ pub fn within_letters(queue: &QueueName, key: &str) -> Option<SegmentName> {
 /// Outside `ledgers/`, so that one lifecycle rule can expire the journal with the letters.
 pub fn journal(queue: &QueueName) -> String {
     format!("actions/queue={queue}/")
+}
+
+/// The start of the folder of each of a queue's jobs.
+pub fn jobs(queue: &QueueName) -> String {
+    format!("{}job-", journal(queue))
 }
 
 pub fn action(queue: &QueueName, number: u64) -> String {
@@ -86,7 +97,7 @@ pub fn ledger(scope: Scope<'_>) -> String {
     match scope {
         Scope::Queue(queue) => format!("{LEDGERS}{queue}/"),
         // Beside the journal, so that they expire with it.
-        Scope::Job(queue, job) => format!("{}job-{job}/", journal(queue)),
+        Scope::Job(queue, job) => format!("{}{job}/", jobs(queue)),
         Scope::Stack => "ledgers/stack/".to_owned(),
     }
 }
@@ -97,12 +108,20 @@ pub fn document(scope: Scope<'_>, name: &str) -> String {
 
 /// The edited letters that a job sends in place of the archived ones.
 pub fn edits(queue: &QueueName, job: JobId) -> String {
-    format!("{}edits{SEGMENT_SUFFIX}", ledger(Scope::Job(queue, job)))
+    format!("{}{EDITS}", ledger(Scope::Job(queue, job)))
+}
+
+pub fn is_edits(key: &str) -> bool {
+    key.ends_with(EDITS)
 }
 
 /// Where a damaged document is copied before it is replaced.
 pub fn damaged_copy(key: &str, run_id: &str) -> String {
-    format!("{key}.damaged-{run_id}")
+    format!("{key}{DAMAGED}{run_id}")
+}
+
+pub fn is_damaged_copy(key: &str) -> bool {
+    key.contains(DAMAGED)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Display, EnumString)]

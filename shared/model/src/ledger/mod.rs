@@ -3,6 +3,7 @@
 pub mod keys;
 pub mod lookup;
 pub mod plan;
+pub mod report;
 pub mod tags;
 
 mod filing;
@@ -19,4 +20,4 @@ pub use log_groups::LogGroups;
 pub use reindex::{EarlierState, Recount, Survey};
 pub use stored::*;
 pub use whole::{Ledger, Snapshot};
-pub use writer::{Archived, Commit, LedgerWriter, MAX_LIVE_INCIDENTS};
+pub use writer::{Archived, Commit, LedgerWriter, MAX_LIVE_INCIDENTS, Redaction};

@@ -113,9 +113,14 @@ impl Snapshot {
         segment: SegmentName,
         now: Timestamp,
     ) -> IndexEntry {
-        let entry = IndexEntry { is_assumed: true, ..IndexEntry::of(record, segment) };
-        let was_missed = self.counts.last_complete_sweep_at > Some(record.archived_at);
-        if was_missed || record.sent_at < self.counts.oldest_possible_sent_at(now) {
+        self.assume(IndexEntry::of(record, segment), record.archived_at, now)
+    }
+
+    /// The same, for a caller that has not kept the record.
+    pub fn assume(&self, entry: IndexEntry, archived_at: Timestamp, now: Timestamp) -> IndexEntry {
+        let entry = IndexEntry { is_assumed: true, ..entry };
+        let was_missed = self.counts.last_complete_sweep_at > Some(archived_at);
+        if was_missed || entry.sent_at < self.counts.oldest_possible_sent_at(now) {
             return IndexEntry { status: Status::Left, place: Place::Archive, ..entry };
         }
         entry

@@ -71,6 +71,11 @@ impl IncidentView<'_> {
                     Line::new("Their errors differ in one word only, so its letters are now in ");
                 vec![headed("This is a duplicate.", line.then(survivor).text("."))]
             }
+            News::Erased { letters } => {
+                let erased = safe!("{} erased", human::count(letters, "letter"));
+                let line = Line::default().strong(erased).text(" from the archive, with ");
+                vec![Block::Paragraph(line.code("dlo erase").text("."))]
+            }
             News::Aged => self.aged(),
             News::Expiring => self.expiring(),
             News::Aging => self.aging(),

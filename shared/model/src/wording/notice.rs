@@ -146,6 +146,7 @@ impl IncidentView<'_> {
                 Some(News::Left { .. }) => "Left the queue",
                 Some(News::Moved { .. }) => "Moved",
                 Some(News::Merged { .. }) => "Merged",
+                Some(News::Erased { .. }) => "Erased",
                 Some(News::Aged) => "Closed with age",
                 Some(News::Outcome { after }) => {
                     let has_returns =

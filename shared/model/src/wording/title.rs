@@ -105,7 +105,9 @@ impl IncidentView<'_> {
             IncidentBasis::Bystanders => {
                 "bystanders, failed by another message of their batch".into()
             }
-            _ if !self.may_quote() => safe!("messages keep failing (incident {})", self.id),
+            _ if !self.may_quote() || self.description.is_erased => {
+                safe!("messages keep failing (incident {})", self.id)
+            }
             IncidentBasis::Error => safe!("{} fails with {}", subject, self.cause()),
             IncidentBasis::LoggedError => {
                 safe!("{} {}fails with {}", subject, self.probably(), self.cause())

@@ -12,6 +12,8 @@ mod kinds;
 mod lifecycle;
 mod merging;
 mod privacy;
+mod report;
+mod search;
 mod secrets;
 mod wording;
 

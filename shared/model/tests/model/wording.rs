@@ -1,13 +1,14 @@
 //! Everything that people read, as they read it.
 
 use dlo_model::{
-    DAY, IncidentId, Letter, MINUTE, Mode, Moment,
+    DAY, HOUR, IncidentId, Letter, MINUTE, Mode, Moment,
     alarm::Alarm,
     examples::{self, NOW, letter, letter_with},
     ledger::plan::{chat::Change, ticket::Update},
     ledger::{
-        CloseReason, Handling, LastSweep, Ledger, List, Listed, News, Reason, Shortfall,
-        SourceSettings,
+        CloseReason, Handling, IndexEntry, LastSweep, Ledger, List, Listed, News, Reason,
+        Shortfall, SourceSettings, Status,
+        report::{Period, QueueReport, Tally},
     },
     mask::{Disclosure, Masker},
     wording::Backlog,
@@ -199,11 +200,17 @@ fn overviews() {
         List { waiting: [("orders-dlq".parse().unwrap(), vec![listed])].into(), ..List::default() };
     let alarm = json!({"AlarmName": "orders-dlq-not-empty", "NewStateValue": "ALARM", "NewStateReason": "1 datapoint was above 0.",
                        "AlarmArn": "arn:aws-us-gov:cloudwatch:us-gov-west-1:111122223333:alarm:a"});
+    let sent = IndexEntry::new("m-1", examples::segment(), id, NOW.plus(-HOUR));
+    let came_back =
+        IndexEntry { status: Status::Returned, closed_at: Some(NOW.plus(-MINUTE)), ..sent.clone() };
+    let period = Period::week_before(NOW);
+    let tally = Tally::of(&[came_back, sent], &owned.counts, period, NOW);
+    let week = QueueReport::new(&owned, tally, period);
     let documents = [
         renderer.summary(&owned, &[(id, Change::New)]),
         renderer.list(&list),
         renderer.alarm(&Alarm::read(&alarm).unwrap(), &Backlog::Known(story.ledger.clone().into())),
-        renderer.digest(&[owned, story.ledger]),
+        renderer.digest(&[owned, story.ledger], &[week]),
     ];
     assert_snapshot!(documents.map(|it| read(&it)).join("\n\n---\n"));
 }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use super::{lookout::Lookout, state::Runner, step::note_unreadable};
+use super::{lookout::Lookout, state::Runner};
 use crate::RedriveError;
 
 impl Runner<'_> {
@@ -40,7 +40,8 @@ impl Runner<'_> {
             }
             let mut letters = self.archived.take(self.step_length()).await?;
             if letters.is_empty() {
-                note_unreadable(&mut self.archived, self.outcome);
+                let unreadable = self.archived.take_unreadable();
+                self.note_unreadable(unreadable);
                 return Ok(());
             }
             let taken = letters.len();

@@ -115,7 +115,13 @@ async fn approve(
     let approval = plan.approval(request, |letter| !taken.contains(&letter.key));
     let edits = request.edits();
     if !edits.is_empty() {
-        let approved: Vec<_> = approval.keys().filter_map(|key| edits.get(&key).copied()).collect();
+        // A letter may have been erased since the plan, and its edit must not be stored then.
+        let standings = read_standings(plan, lock.index()).await?;
+        let approved: Vec<_> = (plan.chosen.iter().zip(standings))
+            .filter(|(_, standing)| *standing != Standing::LeftOut(Exclusion::AlreadyHandled))
+            .filter(|(letter, _)| !taken.contains(&letter.key))
+            .filter_map(|(letter, _)| edits.get(&letter.key).copied())
+            .collect();
         locker.store.put_edits(plan.queue.name(), id, &approved).await?;
     }
     // The journal takes an entry from anyone, so it cannot turn away a lost lease.

@@ -12,7 +12,6 @@ use tokio::time::Instant;
 use super::{
     pending::{PendingLetter, PendingLetters},
     state::{Runner, attend},
-    step::note_unreadable,
 };
 use crate::{
     Purpose, RedriveError,
@@ -135,7 +134,7 @@ impl Runner<'_> {
         while self.may_go_on() && Instant::now() < ends_at {
             let letters = pending.take(self.step_length()).await?;
             if letters.is_empty() {
-                done.extend(note_unreadable(&mut pending, self.outcome));
+                done.extend(self.note_unreadable(pending.take_unreadable()));
                 break;
             }
             let (keys, unsent) = self.step_and_delete(lock, letters).await?;

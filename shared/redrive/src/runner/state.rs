@@ -52,7 +52,7 @@ pub struct StoredJob {
     pub job: Job,
     pub profile: Profile,
     journal_at: u64,
-    /// Letters that others have sent or discarded since the runner read their statuses.
+    /// Letters that others have sent, discarded or erased since the runner read their statuses.
     pub handled_by_others: HashSet<LetterKey>,
 }
 
@@ -81,8 +81,8 @@ impl StoredJob {
             if action.job == Some(self.id) {
                 self.job.apply(&action);
             } else {
-                self.handled_by_others
-                    .extend(action.letters().iter().map(|it| LetterKey::of(&it.message_id)));
+                let letters = action.letters().iter().chain(action.erased());
+                self.handled_by_others.extend(letters.map(|it| LetterKey::of(&it.message_id)));
             }
         }
         Ok(())

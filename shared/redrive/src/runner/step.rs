@@ -4,13 +4,10 @@ use dlo_model::{
     LetterKey,
     ledger::{ActionKind, HandledLetter},
 };
-use dlo_store::StoreError;
+use dlo_store::{Loss, StoreError};
 
-use super::{
-    pending::{PendingLetter, PendingLetters},
-    state::Runner,
-};
-use crate::{Outcome, RedriveError, Update};
+use super::{pending::PendingLetter, state::Runner};
+use crate::{RedriveError, Update};
 
 /// A step is a second's worth of letters, and at most this many.
 const STEP_MAX_LETTERS: u16 = 500;
@@ -92,12 +89,17 @@ impl Runner<'_> {
         letters.retain(|_| results.next().is_none_or(Option::is_none));
         sending
     }
-}
 
-/// Counts the letters that `pending` could not read, for after its last. Returns their keys.
-pub fn note_unreadable(pending: &mut PendingLetters<'_>, outcome: &mut Outcome) -> Vec<LetterKey> {
-    let (keys, losses) = pending.take_unreadable();
-    outcome.unreadable += keys.len() as u64;
-    outcome.losses.extend(losses.iter().map(ToString::to_string));
-    keys
+    /// Counts the letters that could not be read, and returns their keys.
+    pub fn note_unreadable(
+        &mut self,
+        (keys, losses): (Vec<LetterKey>, Vec<Loss>),
+    ) -> Vec<LetterKey> {
+        // An erasure takes its letters out of their segments.
+        let handled = keys.iter().filter(|key| self.stored.handled_by_others.contains(key)).count();
+        self.outcome.already_handled += handled as u64;
+        self.outcome.unreadable += (keys.len() - handled) as u64;
+        self.outcome.losses.extend(losses.iter().map(ToString::to_string));
+        keys
+    }
 }

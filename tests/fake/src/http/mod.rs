@@ -5,6 +5,7 @@ mod lambda;
 mod logs;
 mod reply;
 mod s3;
+mod s3_listing;
 mod server;
 mod sqs;
 

@@ -79,6 +79,7 @@ fn at_once(
         }
         "ListQueueTags" => json!({"Tags": world.queue(url)?.tags}),
         "GetQueueAttributes" => json!({"Attributes": world.attributes(url)?}),
+        "DeleteQueue" => world.delete_queue(url).map(|()| json!({}))?,
         "PurgeQueue" => world.queue(url).map(|queue| json!(queue.purge()))?,
         "SendMessage" => {
             let results = world.send(url, entries.iter().map(draft).collect())?;

@@ -16,7 +16,7 @@ pub struct Directory(pub PathBuf);
 
 impl Directory {
     pub fn write(root: &Path, bucket: &Bucket) {
-        for (key, object) in bucket {
+        for (key, object) in bucket.current_under("") {
             let path = root.join(key);
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, &object.bytes).unwrap();

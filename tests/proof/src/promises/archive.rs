@@ -17,7 +17,8 @@ pub fn check_deletes(truth: &Truth, findings: &mut Findings) {
                         && copy.removed_at.is_none_or(|removed_at| removed_at >= time)
                 })
             };
-            if !was_there_until(*deleted_at) {
+            let was_erased = truth.letters[id].erased_since().is_some_and(|at| at <= *deleted_at);
+            if !was_there_until(*deleted_at) && !was_erased {
                 // A run reads each segment back once, and S3 cannot make a delete conditional.
                 let excuse = was_there_until(trace.started_at)
                     .then_some("a segment was removed during the run that deleted its letter");

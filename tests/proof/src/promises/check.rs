@@ -1,7 +1,7 @@
 use super::{
     archive,
     belief::Belief,
-    counts,
+    counts, erasures,
     findings::{Coverage, Findings},
     notices, sends, statuses,
     truth::Truth,
@@ -23,6 +23,7 @@ pub async fn check(story: &Story, log: &str) -> (Vec<String>, Coverage) {
             archive::check_reach(&truth, &belief, &mut findings);
             statuses::check(&truth, &belief, &mut findings);
             counts::check(&truth, &belief, &mut findings);
+            erasures::check(&story.stack, &truth, &belief, &mut findings);
             notices::check_told(&story.stack, &belief, &mut findings);
         }
         Err(error) => findings.broken.push(format!("unreadable: {error}")),
@@ -31,6 +32,9 @@ pub async fn check(story: &Story, log: &str) -> (Vec<String>, Coverage) {
     let traces = truth.traces.iter();
     findings.count("runs", traces.len());
     findings.count("rebuilds", traces.clone().filter(|it| it.role == Role::Rebuild).count());
+    let erasers = traces.clone().filter(|it| matches!(it.role, Role::Eraser(_)));
+    findings.count("erasures", erasers.clone().count());
+    findings.count("erasures that died", erasers.filter(|it| it.has_died).count());
     findings.count("runs that died", traces.clone().filter(|it| it.has_died).count());
     findings.count("stalls longer than a lease", traces.map(|it| it.stalls.len()).sum());
     findings.count("segments removed", story.removals.len());

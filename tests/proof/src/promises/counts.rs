@@ -45,7 +45,7 @@ pub fn check(truth: &Truth, belief: &Belief, findings: &mut Findings) {
             compare(&status.to_string(), counted, &|entry| entry.status == status);
         }
         let closed = incident.redriven + incident.discarded + incident.left + incident.aged;
-        findings.ensure(incident.letters == incident.open() + closed, || {
+        findings.ensure(incident.letters == incident.open() + closed + incident.erased, || {
             format!("miscounted: the counters of {id} do not add up to its letters")
         });
     }

@@ -6,6 +6,7 @@ mod archive;
 mod belief;
 mod check;
 mod counts;
+mod erasures;
 mod findings;
 mod notices;
 mod sends;

@@ -17,9 +17,9 @@ pub fn check_told(stack: &Stack, belief: &Belief, findings: &mut Findings) {
     for (id, incident) in &ledger.counts.incidents {
         let tickets =
             published.issues.iter().filter(stands).filter(|it| it.incident == *id).count();
-        // Its letters can all move to other incidents before anyone is told of it. `counts` checks
-        // that it really has none.
-        if tickets == 0 && incident.letters == 0 {
+        // Its letters can all move to other incidents, or be erased, before anyone is told of it.
+        // `counts` checks that it really has none.
+        if tickets == 0 && !incident.has_letters_to_show() {
             continue;
         }
         let was_listed = ledger.tickets.incidents.get(id).is_some_and(|state| state.was_listed);
@@ -37,7 +37,8 @@ pub fn check_told(stack: &Stack, belief: &Belief, findings: &mut Findings) {
             IncidentBasis::NotLookedUp => "not looked up",
             _ => ledger.details.descriptions[id].kind.as_deref().unwrap_or("without diagnosis"),
         };
-        findings.ensure(incident.letters == 0 || has_heard(name), || {
+        let has_no_name = ledger.details.descriptions[id].is_erased;
+        findings.ensure(!incident.has_letters_to_show() || has_no_name || has_heard(name), || {
             format!("silent: chat never heard of {id}")
         });
     }

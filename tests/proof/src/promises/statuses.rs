@@ -40,10 +40,11 @@ pub fn check(truth: &Truth, belief: &Belief, findings: &mut Findings) {
             let excuse = excuse_for_no_entry(dead);
             findings.excuse_or(excuse, || format!("status: {id} was committed, and has no entry"));
         }
-        findings.ensure(indexed.is_none_or(|entry| dead.was_stored_in(&entry.segment)), || {
+        let archived = indexed.filter(|entry| !entry.is_erased());
+        findings.ensure(archived.is_none_or(|entry| dead.was_stored_in(&entry.segment)), || {
             format!("status: {id} has an entry for a segment that never held it")
         });
-        if dead.is_archived() && listed.is_none() {
+        if dead.is_archived() && listed.is_none() && archived == indexed {
             // `dlo rebuild` takes up the stray copy.
             let excuse = indexed
                 .is_some_and(|entry| !dead.is_in_segment(&entry.segment))
@@ -62,8 +63,10 @@ pub fn check(truth: &Truth, belief: &Belief, findings: &mut Findings) {
                 format!("status: {id} is {real:?}, and the index says {said:?}")
             });
         }
-        if indexed.is_some() {
+        if archived.is_some() {
             check_incident(entry, dead, belief, findings);
+        }
+        if indexed.is_some() {
             check_link(entry, truth, belief, findings);
         }
     }
@@ -71,10 +74,19 @@ pub fn check(truth: &Truth, belief: &Belief, findings: &mut Findings) {
 
 /// A send that is not in the journal leaves its letter as it was. `sends` judges those.
 fn real_fate(dead: &DeadLetter, truth: &Truth, belief: &Belief) -> Fate {
-    if let Some(copy) = dead.recorded_sends().next() {
-        // No sweep can know of a return that left the queue again before it was reached.
-        let has_returned = belief.index.contains_key(copy);
-        return Fate::Closed(if has_returned { Status::Returned } else { Status::Redriven });
+    let copy = dead.recorded_sends().next();
+    // No sweep can know of a return that left the queue again before it was reached.
+    if copy.is_some_and(|copy| belief.index.contains_key(copy)) {
+        return Fate::Closed(Status::Returned);
+    }
+    // A copy that was archived before its letter was erased is left to the next erasure.
+    let entry = belief.index.get(&dead.letter.message_id);
+    if dead.erasure.is_some() || (dead.may_be_erased() && entry.is_some_and(IndexEntry::is_erased))
+    {
+        return Fate::Closed(Status::Erased);
+    }
+    if copy.is_some() {
+        return Fate::Closed(Status::Redriven);
     }
     match dead.departure {
         _ if !dead.handlings.is_empty() => Fate::Closed(Status::Discarded),
@@ -127,6 +139,7 @@ fn check_incident(entry: &IndexEntry, dead: &DeadLetter, belief: &Belief, findin
     let (ledger, id) = (&belief.ledger, entry.incident_id);
     let (kind, description) = (kind_of(&dead.letter.body), ledger.details.descriptions.get(&id));
     let is_described = description.is_some_and(|description| match &description.logged {
+        _ if description.is_erased => true,
         Some(logged) => logged.class == Some(error_type_of(&kind)),
         None => description.kind.as_ref() == Some(&kind),
     });
@@ -146,7 +159,10 @@ fn check_incident(entry: &IndexEntry, dead: &DeadLetter, belief: &Belief, findin
         let is_forgotten = !ledger.counts.incidents.contains_key(&id);
         let excuse = (is_forgotten && entry.status != Status::Open && dead.may_be_lost_to_reindex)
             .then_some("a closed letter's incident had no segment left to be rebuilt from");
-        findings.excuse_or(excuse, || format!("misfiled: {} is in {id}", entry.message_id));
+        findings.excuse_or(excuse, || {
+            let basis = ledger.counts.incidents.get(&id).map(|incident| &incident.basis);
+            format!("misfiled: {entry:?} is of kind {kind}, and in an incident by {basis:?}")
+        });
     }
 }
 

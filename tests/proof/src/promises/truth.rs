@@ -12,7 +12,7 @@ use jiff::Timestamp;
 
 use crate::{
     stack::{Role, SegmentPut, Trace},
-    story::{Released, Story},
+    story::{Released, Removal, Story},
 };
 
 pub struct Truth {
@@ -30,6 +30,10 @@ pub struct DeadLetter {
     pub copies: Vec<ArchivedCopy>,
     /// The entries of the journal that name it, in their order.
     pub handlings: Vec<Handling>,
+    /// The first entry of the journal that erased it.
+    pub erasure: Option<Handling>,
+    /// It is a copy of an erased letter, and the journal has said both since then.
+    pub copy_of_erased_since: Option<Timestamp>,
     pub was_received_by_drain: bool,
     pub is_from_release: bool,
     /// A segment of its was removed, and the index may since have been written from the segments.
@@ -76,11 +80,23 @@ impl Truth {
             }
         }
         add_handlings(&mut letters, &traces);
+        add_copies_of_erased(&mut letters);
+        for dead in letters.values_mut().filter(|dead| dead.may_be_erased()) {
+            dead.may_be_lost_to_reindex |= has_rebuild;
+        }
         Self { letters, traces, now: story.stack.cloud.now() }
     }
 }
 
 impl DeadLetter {
+    pub fn may_be_erased(&self) -> bool {
+        self.erased_since().is_some()
+    }
+
+    pub fn erased_since(&self) -> Option<Timestamp> {
+        self.erasure.iter().map(|erasure| erasure.at).chain(self.copy_of_erased_since).min()
+    }
+
     pub fn is_archived(&self) -> bool {
         self.copies.iter().any(|copy| copy.removed_at.is_none())
     }
@@ -116,7 +132,7 @@ fn letters_of_release(released: &Released) -> BTreeMap<String, DeadLetter> {
     letters.collect()
 }
 
-fn records_in(segment: &SegmentPut) -> Vec<Record<'static>> {
+pub fn records_in(segment: &SegmentPut) -> Vec<Record<'static>> {
     let mut text = String::new();
     GzDecoder::new(&segment.bytes[..]).read_to_string(&mut text).unwrap();
     text.lines()
@@ -130,8 +146,13 @@ fn add_copies(
     story: &Story,
     has_rebuild: bool,
 ) {
-    for (position, segment) in trace.segments.iter().enumerate() {
-        let removal = story.removals.iter().find(|removal| removal.key == segment.key);
+    for (position, segment) in trace.segments.iter().chain(&trace.rewrites).enumerate() {
+        // The letters of a segment that is written again were committed before, or never.
+        let is_rewrite = position >= trace.segments.len();
+        let is_of_this = |removal: &&Removal| {
+            removal.key == segment.key && (!is_rewrite || removal.at >= segment.at)
+        };
+        let removal = story.removals.iter().find(is_of_this);
         let is_last = position + 1 == trace.segments.len();
         for record in records_in(segment) {
             let copy = record.letter();
@@ -146,7 +167,7 @@ fn add_copies(
                 written_at: segment.at,
                 archived_at: record.archived_at,
                 removed_at: removal.map(|removal| removal.at),
-                may_be_uncommitted: is_last && trace.may_have_missed_a_commit(),
+                may_be_uncommitted: is_rewrite || (is_last && trace.may_have_missed_a_commit()),
             });
         }
     }
@@ -163,5 +184,20 @@ fn add_handlings(letters: &mut BTreeMap<String, DeadLetter>, traces: &[Trace]) {
             let handling = Handling { letter: letter.clone(), process, at: entry.at };
             letters.get_mut(&letter.message_id).unwrap().handlings.push(handling);
         }
+        for letter in entry.action.erased() {
+            let handling = Handling { letter: letter.clone(), process, at: entry.at };
+            letters.get_mut(&letter.message_id).unwrap().erasure.get_or_insert(handling);
+        }
+    }
+}
+
+/// Only the first copy that was recorded is known as a letter's next attempt.
+fn add_copies_of_erased(letters: &mut BTreeMap<String, DeadLetter>) {
+    let copy_of = |dead: &DeadLetter| {
+        let send = dead.handlings.iter().find(|handling| handling.letter.sent_as.is_some())?;
+        Some((send.letter.sent_as.clone()?, send.at.max(dead.erasure.as_ref()?.at)))
+    };
+    for (id, since) in letters.values().filter_map(copy_of).collect::<Vec<_>>() {
+        letters.entry(id).and_modify(|copy| copy.copy_of_erased_since = Some(since));
     }
 }

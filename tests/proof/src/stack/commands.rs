@@ -4,15 +4,19 @@ use std::{sync::Arc, time::Duration};
 
 use dlo_logs::Logs;
 use dlo_model::{IncidentId, QueueRef, ledger::Pace};
-use dlo_operations::{JobSummary, OperationError, Operator, Viewer};
+use dlo_operations::{
+    JobSummary, OperationError, Operator, Viewer,
+    erase::{Eraser, Receipt},
+};
 use dlo_redrive::{Filter, LetterSource, Operation, Outcome, Plan, RedriveOptions, Request};
+use dlo_store::History;
 use dlo_sweep::{LogAccess, Patience, Policy, Progress, Searcher};
 use tokio::time::sleep;
 
 use super::{
     deployment::{LOG_GROUP, Stack},
     process::Process,
-    trace::{Errand, Role},
+    trace::{Erasure, Errand, Role},
 };
 
 const TIME_AT_PROMPT: Duration = Duration::from_secs(45);
@@ -82,6 +86,28 @@ impl Stack {
         if let Some(ended) = process.perform(Box::pin(work)).await {
             process.note(format_args!("ends with {:?}", ended.map(|rebuilt| rebuilt.letters)));
         }
+    }
+
+    /// `dlo erase`. Nothing, if it died or failed.
+    pub async fn erase(&self, erasure: Erasure, at_prompt: Duration) -> Option<Receipt> {
+        let (process, operator) = self.start_dlo(Role::Eraser(erasure.clone()));
+        let filter = match erasure {
+            Erasure::Text(text) => Filter { text: text.parse().ok(), ..Filter::default() },
+            Erasure::MessageId(id) => Filter { message_ids: vec![id], ..Filter::default() },
+        };
+        let history = History::over(process.clone(), operator.viewer.store.clone());
+        let eraser = Eraser { operator: &operator, history };
+        let work = async {
+            let plan = eraser.plan(Some(&self.queue_ref()), filter).await?;
+            sleep(at_prompt).await;
+            Ok::<_, OperationError>(eraser.carry_out(plan).await)
+        };
+        let ended = process.perform(Box::pin(work)).await?;
+        process.put_late();
+        let failures = ended.iter().flat_map(|receipt| &receipt.failures).map(|it| &it.error);
+        let errors: Vec<_> = ended.as_ref().err().into_iter().chain(failures).collect();
+        process.note(format_args!("ends with {errors:?}"));
+        ended.ok()
     }
 
     /// `dlo redrive` as far as its question, for when nothing goes wrong.

@@ -17,5 +17,5 @@ pub use commands::Steering;
 pub use deployment::{LOG_GROUP, Setup, Stack};
 pub use process::{BUCKET, Hazards};
 pub use sabotage::Sabotage;
-pub use trace::{Errand, JournalEntry, Role, SegmentPut, Sent, Trace};
+pub use trace::{Erasure, Errand, JournalEntry, Role, SegmentPut, Sent, Trace};
 pub use vendors::Issue;

@@ -5,7 +5,7 @@ use bytes::Bytes;
 use dlo_fake::{Condition, World};
 use dlo_model::ledger::{Counts, JobRunner, LedgerDocument, keys};
 use dlo_runtime::aws::AwsError;
-use dlo_store::{ETag, Object, Objects};
+use dlo_store::{ETag, Object, Objects, Undeleted, Version, Versions};
 use serde_json::Value;
 
 use super::{
@@ -47,11 +47,16 @@ impl Process {
         bytes: Bytes,
         condition: Condition<'_>,
     ) -> Result<ETag, AwsError> {
+        let is_rewrite = world.bucket(BUCKET)?.version(key, None).is_some();
         let etag = world.put(BUCKET, key, bytes.clone(), condition)?;
         self.note(format_args!("stores {key}"));
         let (mut trace, key, at) = (self.trace(), key.to_owned(), world.now());
+        if key.starts_with(keys::LEDGERS) {
+            trace.ledger_keys.insert(key.clone());
+        }
         if key.starts_with(keys::LETTERS) {
-            trace.segments.push(SegmentPut { key, bytes, at });
+            let puts = if is_rewrite { &mut trace.rewrites } else { &mut trace.segments };
+            puts.push(SegmentPut { key, bytes, at });
         } else if self.is_of_journal(&key) {
             let action = serde_json::from_slice(&bytes).unwrap();
             trace.journal.push(JournalEntry { key, action, at });
@@ -145,9 +150,46 @@ impl Objects for Process {
         self.call(|world| {
             let bucket = world.bucket(BUCKET)?;
             for key in keys {
-                bucket.remove(key);
+                bucket.delete(key);
             }
             Ok(())
+        })
+        .await
+    }
+}
+
+#[async_trait]
+impl Versions for Process {
+    async fn list_versions(&self, prefix: &str) -> Result<Vec<Version>, AwsError> {
+        self.call(|world| {
+            let listed = world.bucket(BUCKET)?.versions_under(prefix);
+            let versions = listed.filter(|it| it.version.object.is_some()).map(|listed| Version {
+                key: listed.key.to_owned(),
+                id: listed.version.id.clone(),
+                is_current: listed.is_latest,
+            });
+            Ok(versions.collect())
+        })
+        .await
+    }
+
+    async fn get_version(&self, version: &Version) -> Result<Option<Bytes>, AwsError> {
+        self.call(|world| {
+            let stored = world.bucket(BUCKET)?.version(&version.key, Some(&version.id));
+            Ok(stored.and_then(|stored| Some(stored.object.as_ref()?.bytes.clone())))
+        })
+        .await
+    }
+
+    async fn delete_versions(&self, versions: &[Version]) -> Result<Vec<Undeleted>, AwsError> {
+        if versions.is_empty() || self.sabotage == Some(Sabotage::KeepOldVersions) {
+            return Ok(Vec::new());
+        }
+        self.call(|world| {
+            for Version { key, id, .. } in versions {
+                world.bucket(BUCKET)?.delete_version(key, id)?;
+            }
+            Ok(Vec::new())
         })
         .await
     }

@@ -17,14 +17,17 @@ pub enum Sabotage {
     /// whoever has the lease. Too few seeds have two runners of one job to show it, so a scenario
     /// in `tests/jobs.rs` does.
     SkipLeaseCheck,
+    /// An erasure is told that the versions which it asks to delete are gone.
+    KeepOldVersions,
 }
 
 impl Sabotage {
     /// Those that seeds must catch, each with a promise that it must be seen to break.
-    pub const IN_SEEDS: [(Self, &'static str); 3] = [
+    pub const IN_SEEDS: [(Self, &'static str); 4] = [
         (Self::DeleteBeforePut, "lost:"),
         (Self::DropIfMatch, "status:"),
         (Self::SkipTicketClaim, "tickets:"),
+        (Self::KeepOldVersions, "remains:"),
     ];
 }
 

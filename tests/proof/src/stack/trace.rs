@@ -16,6 +16,7 @@ pub enum Role {
     Chat,
     Person(Errand),
     Rebuild,
+    Eraser(Erasure),
     /// A person's command that handles no letter, or the simulation's own look at the bucket.
     #[default]
     Onlooker,
@@ -54,6 +55,14 @@ impl Errand {
     }
 }
 
+/// Whose letters a person asked `dlo erase` for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Erasure {
+    /// A regular expression.
+    Text(String),
+    MessageId(String),
+}
+
 /// Every time is by the fake's clock, which is the right one.
 #[derive(Clone, Default)]
 pub struct Trace {
@@ -74,6 +83,10 @@ pub struct Trace {
     /// What the source queue took from it.
     pub sent: Vec<Sent>,
     pub segments: Vec<SegmentPut>,
+    /// The segments that an erasure wrote again.
+    pub rewrites: Vec<SegmentPut>,
+    /// The keys of everything else that it stored in the ledger.
+    pub ledger_keys: BTreeSet<String>,
     pub journal: Vec<JournalEntry>,
     pub largest_counts_bytes: usize,
 }

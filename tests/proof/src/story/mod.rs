@@ -7,4 +7,5 @@ mod traffic;
 
 pub use plot::{Story, play};
 pub use released::Released;
+pub use storm::Removal;
 pub use traffic::{PRIVATE, error_type_of, kind_of};

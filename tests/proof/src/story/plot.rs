@@ -8,16 +8,18 @@ use tokio::time::sleep;
 
 use super::{
     released::{Recording, Released},
-    storm::{self, Removal},
+    storm::{self, Extras, Removal},
     traffic::Traffic,
 };
-use crate::stack::{Sabotage, Setup, Stack};
+use crate::stack::{BUCKET, Erasure, Sabotage, Setup, Stack};
 
 const SCHEDULE: Duration = Duration::from_mins(5);
 /// The most that a holder which was killed may cost.
 const LONGEST_LOCKOUT: Duration = Duration::from_mins(2);
 /// Only a flood gives the index more pages than a run keeps in memory, and it is slow to play.
 const SEEDS_PER_FLOOD: u64 = 100;
+/// An erasure rewrites the ledger's text, and so would hide earlier mistakes in it.
+const SEEDS_PER_ERASURE: u64 = 3;
 
 pub struct Story {
     pub stack: Rc<Stack>,
@@ -32,27 +34,29 @@ pub async fn play(seed: u64, sabotage: Option<Sabotage>) -> Story {
     let (stack, released) = begin(seed, sabotage, &mut random);
     let mut story = Story { stack, released, removals: Vec::new(), was_locked_too_long: false };
     let has_floods = seed % SEEDS_PER_FLOOD == SEEDS_PER_FLOOD - 1 && !story.stack.dlq.is_fifo();
+    let extras = Extras { has_floods, has_erasures: seed.is_multiple_of(SEEDS_PER_ERASURE) };
+    story.stack.cloud.world().bucket(BUCKET).unwrap().is_versioned = extras.has_erasures;
     let traffic = Traffic::default();
-    story.play_outage(&traffic, has_floods, &mut random).await;
+    story.play_outage(&traffic, extras, &mut random).await;
     if random.u8(..4) == 0 {
         // Long enough for kept letters to expire and for drained ones to age.
         follow_schedule(&story.stack, 16, Duration::from_hours(24)).await;
         if random.bool() {
-            story.play_outage(&traffic, false, &mut random).await;
+            story.play_outage(&traffic, Extras { has_floods: false, ..extras }, &mut random).await;
         }
     }
     story
 }
 
 impl Story {
-    async fn play_outage(&mut self, traffic: &Traffic, has_floods: bool, random: &mut Rng) {
+    async fn play_outage(&mut self, traffic: &Traffic, extras: Extras, random: &mut Rng) {
         let stack = &self.stack;
         let mean_pause = Duration::from_secs(random.choice([4, 15, 40]).unwrap());
         let producer = traffic.keep_producing(stack, mean_pause, random.fork());
         let application = async { tokio::join!(producer, traffic.keep_consuming(stack)) };
         let outage = async {
             traffic.break_all();
-            self.removals.extend(storm::rage(stack, traffic, has_floods, random.fork()).await);
+            self.removals.extend(storm::rage(stack, traffic, extras, random.fork()).await);
             sleep(LONGEST_LOCKOUT).await;
             let report = stack.sweep(Event::Everything).await.unwrap();
             self.was_locked_too_long |= report.locked_for.is_some();
@@ -65,6 +69,10 @@ impl Story {
             biased;
             () = outage => {}
             _ = application => unreachable!("the application never stops"),
+        }
+        if extras.has_erasures {
+            // Any later erasure finishes those that were killed, whatever it looks for itself.
+            stack.erase(Erasure::Text("nobody".to_owned()), Duration::ZERO).await;
         }
         // Longer than an hour, which is the most that a scheduled sweep may skip.
         follow_schedule(stack, 14, SCHEDULE).await;

@@ -19,7 +19,7 @@ use tokio::{
 use tracing::info;
 
 use super::traffic::Traffic;
-use crate::stack::{BUCKET, Errand, Hazards, Stack, Steering};
+use crate::stack::{BUCKET, Erasure, Errand, Hazards, Stack, Steering};
 
 const SCENES: usize = 80;
 
@@ -30,10 +30,17 @@ pub struct Removal {
     pub was_before_migration_ended: bool,
 }
 
+/// What only some stories have.
+#[derive(Clone, Copy)]
+pub struct Extras {
+    pub has_floods: bool,
+    pub has_erasures: bool,
+}
+
 struct Storm<'s> {
     stack: &'s Rc<Stack>,
     traffic: &'s Traffic,
-    has_floods: bool,
+    extras: Extras,
     has_rebuilds: bool,
     random: Rng,
     running: Vec<JoinHandle<()>>,
@@ -45,17 +52,17 @@ struct Storm<'s> {
 pub async fn rage(
     stack: &Rc<Stack>,
     traffic: &Traffic,
-    has_floods: bool,
+    extras: Extras,
     mut random: Rng,
 ) -> Vec<Removal> {
     // A run in a flood makes a hundred times the calls, and should still be able to finish.
-    let severity = if has_floods { 0.05 } else { 1.0 };
+    let severity = if extras.has_floods { 0.05 } else { 1.0 };
     stack.hazards.set(hazards(severity, &mut random));
     stack.cloud.world().faults = faults(&mut random);
     let mut storm = Storm {
         stack,
         traffic,
-        has_floods,
+        extras,
         // Not in every story, because a rebuild would hide the counters' earlier mistakes.
         has_rebuilds: random.u8(..4) == 0,
         random,
@@ -83,13 +90,18 @@ impl Storm<'_> {
     async fn play_scene(&mut self) {
         let stack = self.stack.clone();
         match self.random.u8(..100) {
-            0..8 if self.has_floods => {
+            0..8 if self.extras.has_floods => {
                 self.traffic.flood(&stack, self.random.usize(..15_000), &mut self.random);
             }
             0..8 => self.send_burst(),
             8..24 => self.spawn(async move { drop(stack.sweep(Event::Schedule).await) }),
             24..42 => self.spawn(async move { drop(stack.sweep(Event::Everything).await) }),
             42..58 => self.spawn(async move { stack.open_tickets().await }),
+            62..67 if self.extras.has_erasures => {
+                let erasure = self.choose_erasure();
+                let at_prompt = Duration::from_secs(self.random.choice([0, 0, 45]).unwrap());
+                self.spawn(async move { drop(stack.erase(erasure, at_prompt).await) });
+            }
             58..67 => self.spawn(async move { stack.tell_chat().await }),
             67..70 if self.has_rebuilds => self.spawn(async move { stack.rebuild().await }),
             86..89 => {
@@ -157,6 +169,18 @@ impl Storm<'_> {
         self.last_errand.clone()
     }
 
+    fn choose_erasure(&mut self) -> Erasure {
+        let known = self.stack.with_dlq(|queue| {
+            let departed = queue.departures.iter().flatten().map(|(letter, _)| letter);
+            queue.letters().chain(departed).map(|it| it.message_id.clone()).collect::<Vec<_>>()
+        });
+        match self.random.choice(known) {
+            Some(id) if self.random.bool() => Erasure::MessageId(id),
+            // A tenth of all letters, and more of them keep arriving.
+            _ => Erasure::Text(format!(r#""note":"\w+ \d*{}""#, self.random.u8(..10))),
+        }
+    }
+
     fn choose_waves(&mut self) -> Waves {
         match self.random.u8(..6) {
             0 => Waves::WaitInFull,
@@ -169,14 +193,14 @@ impl Storm<'_> {
         if self.random.u8(..4) == 0 {
             return Some(self.random.u64(1..6));
         }
-        self.has_floods.then_some(200)
+        self.extras.has_floods.then_some(200)
     }
 
     fn remove_segment(&mut self) {
         let (mut world, dlq) = (self.stack.cloud.world(), &self.stack.dlq);
         let segments = world.list(BUCKET, &keys::letters(dlq), false).unwrap();
         let Some(key) = self.random.choice(segments) else { return };
-        world.bucket(BUCKET).unwrap().remove(&key);
+        world.bucket(BUCKET).unwrap().delete(&key);
         let counts = world.get(BUCKET, &keys::document(dlq.into(), Counts::NAME)).unwrap();
         let is_migrating = counts.is_some_and(|counts| {
             let envelope: Value = serde_json::from_slice(&counts.bytes).unwrap();

@@ -92,8 +92,7 @@ fn change(ledger: &Ledger, id: IncidentId, incident: &Incident, now: Timestamp) 
 
     let back_since = state.and_then(|it| it.back_since);
     let Some(posted) = posted else {
-        if incident.letters == 0 {
-            // Its letters have all moved to other incidents, which are announced.
+        if !incident.has_letters_to_show() {
             return None;
         }
         return Some(if back_since.is_some() { Change::Back } else { Change::New });

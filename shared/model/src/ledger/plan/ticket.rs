@@ -88,7 +88,7 @@ fn wants_ticket(Ledger { counts, tickets, .. }: &Ledger, id: IncidentId, now: Ti
     // A storm that has been cleared away needs no tickets for hours afterwards.
     let is_moot = |incident: &Incident| {
         let was_listed = state.is_some_and(|state| state.was_listed);
-        incident.letters == 0
+        !incident.has_letters_to_show()
             || incident.merged_into.is_some()
             || counts.holds_back(incident, now)
             || (incident.open() == 0 && was_listed)

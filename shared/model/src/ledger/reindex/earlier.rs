@@ -44,10 +44,15 @@ impl EarlierState {
         self.seen.contains_key(&key) || self.indexed.contains_key(&key)
     }
 
-    /// The letters that only the archive has. If their segment is lost, their entry is all there is.
-    pub(super) fn not_queued(&self) -> impl Iterator<Item = (LetterKey, &IndexEntry)> {
+    pub fn erased(&self) -> impl Iterator<Item = LetterKey> {
+        self.indexed.iter().filter(|(_, entry)| entry.is_erased()).map(|(key, _)| *key)
+    }
+
+    /// The letters that no sweep will archive again. With no line in a segment, their entry is all
+    /// there is.
+    pub(super) fn irreplaceable(&self) -> impl Iterator<Item = (LetterKey, &IndexEntry)> {
         let entries = self.indexed.iter().map(|(key, entry)| (*key, entry.as_ref()));
-        entries.filter(|(_, entry)| !entry.may_be_queued())
+        entries.filter(|(_, entry)| !entry.may_be_queued() || entry.is_erased())
     }
 
     /// The letters that version 1 remembers deleting, with their incidents and when they were sent.

@@ -20,10 +20,13 @@ pub struct Survey<'e> {
     reindex: Reindex,
     /// The journal's word on each letter: its entry with the number, and what was done.
     handled: HashMap<LetterKey, Vec<(u64, &'e Action, &'e HandledLetter)>>,
-    /// Handled letters that may still be in the queue, and whose entry has not been observed.
+    /// The number and the time of the entry that erased each letter.
+    erasures: HashMap<LetterKey, (u64, Timestamp)>,
+    /// Letters whose entry has not been observed, if they are erased, or are handled and may still
+    /// be in the queue.
     unobserved: BTreeMap<LetterKey, &'e HandledLetter>,
-    /// Letters that the earlier index had outside the queue, and whose entry has not been observed.
-    unobserved_in_archive: BTreeSet<LetterKey>,
+    /// Letters that only the earlier index knows of, since their entry has not been observed.
+    unobserved_irreplaceable: BTreeSet<LetterKey>,
     /// By the id of a redriven copy, the id of the letter that it was made from.
     originals: HashMap<LetterKey, &'e str>,
     /// The copies that are in the archive, and so came back.
@@ -51,14 +54,20 @@ impl<'e> Survey<'e> {
             },
             reindex,
             handled: HashMap::new(),
+            erasures: HashMap::new(),
             unobserved: BTreeMap::new(),
-            unobserved_in_archive: earlier.not_queued().map(|(key, _)| key).collect(),
+            unobserved_irreplaceable: earlier.irreplaceable().map(|(key, _)| key).collect(),
             originals: HashMap::new(),
             returns: BTreeSet::new(),
             earlier_attempts: BTreeSet::new(),
             candidates: HashMap::new(),
         };
         for (number, action) in journal {
+            for letter in action.erased() {
+                let key = LetterKey::of(&letter.message_id);
+                survey.erasures.entry(key).or_insert((*number, action.at));
+                survey.unobserved.insert(key, letter);
+            }
             for letter in action.letters() {
                 let key = LetterKey::of(&letter.message_id);
                 let handlings = survey.handled.entry(key).or_default();
@@ -92,7 +101,7 @@ impl<'e> Survey<'e> {
     pub fn observe(&mut self, entry: &IndexEntry, earlier: &EarlierState) {
         let key = entry.key();
         self.unobserved.remove(&key);
-        self.unobserved_in_archive.remove(&key);
+        self.unobserved_irreplaceable.remove(&key);
         if self.originals.contains_key(&key) {
             self.returns.insert(key);
         }
@@ -113,8 +122,11 @@ impl<'e> Survey<'e> {
             let segment = letter.segment.clone().unwrap_or_else(|| keys::day(letter.sent_at));
             IndexEntry::new(&letter.message_id, segment, letter.incident, letter.sent_at)
         };
-        let mut entries: Vec<_> = self.unobserved.values().map(entry).collect();
-        let lost = earlier.not_queued().filter(|(key, _)| self.unobserved_in_archive.contains(key));
+        let unobserved = self.unobserved.iter();
+        let in_journal = unobserved.filter(|(key, _)| !self.unobserved_irreplaceable.contains(key));
+        let mut entries: Vec<_> = in_journal.map(|(_, letter)| entry(letter)).collect();
+        let lost =
+            earlier.irreplaceable().filter(|(key, _)| self.unobserved_irreplaceable.contains(key));
         entries.extend(lost.map(|(_, entry)| entry.clone()));
         entries.sort_by(|a, b| (&a.segment, &a.message_id).cmp(&(&b.segment, &b.message_id)));
         entries
@@ -132,7 +144,11 @@ impl<'e> Survey<'e> {
             entry.status = Status::Returned;
         } else if entry.status == Status::Returned && !self.earlier_attempts.contains(&key) {
             // Its return has lost its segment, and is linked again when it is archived anew.
-            entry.status = Status::Redriven;
+            entry.status = if entry.is_erased() { Status::Erased } else { Status::Redriven };
+        }
+        if let Some((number, at)) = self.erasures.get(&key) {
+            entry.erase(*number, *at);
+            entry.is_assumed = false;
         }
         if let Some(original) = self.originals.get(&key) {
             entry.previous_attempt = Some((*original).into());

@@ -90,6 +90,13 @@ pub struct Reach {
     pub in_queue: u64,
 }
 
+impl Choice {
+    /// The filters that can quote a letter.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.grep.iter().chain(&self.paths).map(String::as_str)
+    }
+}
+
 impl Approval {
     pub fn keys(&self) -> impl Iterator<Item = LetterKey> {
         self.letters.iter().flat_map(|neighbours| neighbours.keys.iter().copied())

@@ -32,6 +32,16 @@ impl CommonValues {
         }
     }
 
+    pub(super) fn has(&self, hash: u32) -> bool {
+        self.0.iter().any(|counter| counter.hash == hash && counter.letters > 0)
+    }
+
+    pub(super) fn keep_commoner_than(&mut self, letters: u64) {
+        for counter in self.0.iter_mut().filter(|counter| counter.letters <= letters) {
+            *counter = Counter::default();
+        }
+    }
+
     /// Its hash, and how many letters at least have it.
     pub(super) fn commonest(&self) -> Option<(u32, u64)> {
         let counter = self.0.iter().max_by_key(|counter| counter.letters)?;

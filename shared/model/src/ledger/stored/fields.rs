@@ -32,6 +32,10 @@ impl FieldCounts {
         let (hash, count) = constant.or_else(|| self.common.commonest())?;
         (count * 100 >= letters * MOST_PERCENT).then_some((hash, count))
     }
+
+    pub(crate) fn has_value(&self, hash: u32) -> bool {
+        self.value_hash == Some(hash) || self.common.has(hash)
+    }
 }
 
 /// What a set of letters has at one path.
@@ -72,6 +76,12 @@ impl Fields {
                 count(self.0.entry(path.to_owned()).or_insert(first));
             }
         }
+    }
+
+    /// Forgets the paths, and the hashes of values, that no more than so many letters have had.
+    pub(crate) fn keep_commoner_than(&mut self, letters: u64) {
+        self.0.retain(|_, field| field.present > letters);
+        self.0.values_mut().for_each(|field| field.common.keep_commoner_than(letters));
     }
 
     /// How many letters were JSON.

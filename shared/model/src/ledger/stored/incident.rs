@@ -147,6 +147,11 @@ impl Incident {
         self.letters + self.returned + self.moved
     }
 
+    /// False if its letters have all moved to other incidents or been erased.
+    pub fn has_letters_to_show(&self) -> bool {
+        self.letters > self.erased
+    }
+
     pub fn is_drill(&self) -> bool {
         self.basis == IncidentBasis::Drill
     }

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::{SignedDuration, Timestamp, civil::DateTime, tz::Offset};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantNames};
 
@@ -45,6 +45,13 @@ pub struct IndexEntry {
     /// The letter was found in a segment with no record of what became of it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_assumed: bool,
+    /// The entry of the journal that erased it. An attempt that came back stays `returned`, so
+    /// that its letter still counts once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub erasure: Option<u64>,
+    /// For an erased letter that was not open any more, the status that it had.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub closed_as: Option<Status>,
 }
 
 /// The redrive that a letter came back from.
@@ -125,7 +132,7 @@ impl IndexEntry {
         }
     }
 
-    pub(crate) fn new(
+    pub fn new(
         message_id: &str,
         segment: SegmentName,
         incident_id: IncidentId,
@@ -147,11 +154,28 @@ impl IndexEntry {
             previous_attempt: None,
             return_of: None,
             is_assumed: false,
+            erasure: None,
+            closed_as: None,
         }
     }
 
     pub fn key(&self) -> LetterKey {
         LetterKey::of(&self.message_id)
+    }
+
+    /// Whether the archive has no copy of it, on purpose.
+    pub fn is_erased(&self) -> bool {
+        self.erasure.is_some()
+    }
+
+    /// What happened to it at `closed_at`. An erasure afterwards does not change that.
+    pub fn outcome(&self) -> Status {
+        self.closed_as.filter(|_| self.status == Status::Erased).unwrap_or(self.status)
+    }
+
+    /// The id of its redriven copy, unless that has come back already.
+    pub fn expected_return(&self) -> Option<&str> {
+        self.sent_as.as_deref().filter(|_| matches!(self.status, Status::Redriven | Status::Erased))
     }
 
     pub fn is_kept(&self) -> bool {
@@ -184,6 +208,15 @@ impl Status {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(from = "String")]
 pub struct SegmentName(Arc<str>);
+
+impl SegmentName {
+    /// As its name says: `date=2026-03-01/093000123-…`.
+    pub fn begun_at(&self) -> Option<Timestamp> {
+        let to_the_second = self.0.get(.."date=2026-03-01/093000".len())?;
+        let time = DateTime::strptime("date=%Y-%m-%d/%H%M%S", to_the_second).ok()?;
+        Offset::UTC.to_timestamp(time).ok()
+    }
+}
 
 impl From<String> for SegmentName {
     fn from(name: String) -> Self {

@@ -29,6 +29,13 @@ impl Action {
             _ => &[],
         }
     }
+
+    pub fn erased(&self) -> &[HandledLetter] {
+        match &self.kind {
+            ActionKind::Erase(letters) => letters,
+            _ => &[],
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -51,9 +58,13 @@ pub enum ActionKind {
     /// The job's runner is asked to stop.
     Cancel,
     End(JobEnding),
+    /// It is written before anything is removed, and says nothing of how the letters were chosen.
+    Erase(Vec<HandledLetter>),
+    /// Nothing is left in the bucket of the letters that were erased up to this entry.
+    PurgeThrough(u64),
 }
 
-/// A letter that was redriven or discarded.
+/// A letter that was redriven, discarded or erased.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct HandledLetter {
     pub message_id: String,
@@ -68,7 +79,7 @@ pub struct HandledLetter {
 }
 
 impl HandledLetter {
-    /// As a discard.
+    /// As a discard or an erasure.
     pub fn of(entry: &IndexEntry) -> Self {
         Self {
             message_id: entry.message_id.clone(),

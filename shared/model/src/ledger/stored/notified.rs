@@ -22,6 +22,8 @@ pub enum News {
     Moved { letters: u64 },
     /// Its error is that older incident's.
     Merged { into: IncidentId },
+    /// So many letters have been erased at someone's request.
+    Erased { letters: u64 },
     /// Drained letters have closed with age.
     Aged,
     /// SQS is about to delete kept letters.
@@ -44,6 +46,8 @@ pub struct NotifiedState {
     #[serde(default)]
     pub aged: u64,
     #[serde(default)]
+    pub erased: u64,
+    #[serde(default)]
     pub knows_of_merge: bool,
     pub was_warned_of_expiry: bool,
     #[serde(default)]
@@ -63,6 +67,7 @@ impl NotifiedState {
             left: 0,
             moved: incident.moved,
             aged: 0,
+            erased: incident.erased,
             knows_of_merge: false,
             was_warned_of_expiry: false,
             was_warned_of_aging: false,
@@ -103,6 +108,8 @@ impl NotifiedState {
             has_outcome.then_some(News::Outcome { after: self.concluded_at }),
             left.then(|| News::Left { letters: incident.left - self.left }),
             moved.then(|| News::Moved { letters: incident.moved - self.moved }),
+            (incident.erased > self.erased)
+                .then(|| News::Erased { letters: incident.erased - self.erased }),
             aged.then_some(News::Aged),
             (expiring && !self.was_warned_of_expiry).then_some(News::Expiring),
             (aging && !self.was_warned_of_aging).then_some(News::Aging),
@@ -127,6 +134,7 @@ impl NotifiedState {
                 News::Left { .. } => self.left = incident.left,
                 News::Moved { .. } => self.moved = incident.moved,
                 News::Merged { .. } => self.knows_of_merge = true,
+                News::Erased { .. } => self.erased = incident.erased,
                 News::Aged => self.aged = incident.aged,
                 News::Expiring => self.was_warned_of_expiry = true,
                 News::Aging => self.was_warned_of_aging = true,

@@ -70,8 +70,8 @@ impl PageSummary {
                 drained: entry.is_drained().then_some(entry.sent_at),
             });
         }
-        let redriven_at = with_status(Status::Redriven)
-            .filter(|entry| entry.sent_as.is_some())
+        let redriven_at = (entries.iter())
+            .filter(|entry| entry.expected_return().is_some())
             .filter_map(|entry| entry.closed_at);
         Some(Self {
             name,

@@ -1,6 +1,6 @@
 //! The few documents that belong to the whole stack rather than to one queue.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -53,6 +53,9 @@ impl LedgerDocument for Digest {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct FormatMarker {
     pub counts_version: u32,
+    /// A queue has no ledger until a sweep finds a letter in it, and `dlo` must look there too.
+    #[serde(default)]
+    pub watched: BTreeSet<QueueName>,
 }
 
 impl LedgerDocument for FormatMarker {

@@ -72,6 +72,9 @@ impl TicketSnapshot {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Claim {
     pub ticket: Option<Ticket>,
+    /// Version 1 did not record it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub created_at: Option<Timestamp>,
     /// Written before a create is sent, and cleared once its outcome is known.
     pub attempt: Option<Attempt>,
     pub section: Section,

@@ -42,6 +42,9 @@ pub struct Description {
     /// For letters that were not looked up, where those that were have gone.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sample: Vec<Sampled>,
+    /// Its words went with the letters that had them. The next letter describes it anew.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_erased: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

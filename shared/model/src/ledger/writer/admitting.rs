@@ -75,10 +75,15 @@ impl LedgerWriter {
     }
 
     fn describe(&mut self, id: IncidentId, letter: &Letter, filing: &Filing) {
+        let erased = self.details.descriptions.get(&id).filter(|old| old.is_erased).cloned();
+        if erased.is_some() {
+            self.details.descriptions.remove(&id);
+        }
         let description = self.details.descriptions.entry(id).or_insert_with(|| {
             self.unsaved.descriptions = true;
             let consumer = self.consumers.get(letter.source_queue_arn().unwrap_or_default());
             let mut description = Description::of(letter, filing, consumer);
+            description.fingerprints = erased.map(|old| old.fingerprints).unwrap_or_default();
             if let Some(learned) = self.grouping.learned_for(id) {
                 description.adopt(learned.clone());
             }

@@ -197,10 +197,10 @@ impl LedgerWriter {
 
     /// Makes a letter the next attempt of an `earlier` one, which can then never be chosen again.
     pub fn link(&mut self, key: LetterKey, earlier: LetterKey) {
-        let Some(original) = self.entry(earlier).cloned() else { return };
         if self.entry(key).is_none_or(|entry| entry.return_of.is_some()) {
             return;
         }
+        let Some(original) = self.entry(earlier).cloned() else { return };
         let is_our_copy = original.sent_as.as_deref().map(LetterKey::of) == Some(key);
         let return_of = ReturnOf { job: original.job, incident: original.incident_id, is_our_copy };
         self.update(earlier, |entry| entry.status = Status::Returned);

@@ -16,7 +16,8 @@ const HANDLINGS_KEPT: usize = 10;
 impl LedgerWriter {
     /// The pages to load before `action` is applied.
     pub fn pages_for_action(&self, action: &Action) -> Vec<(PageNumber, String)> {
-        let mut segments: Vec<_> = action.letters().iter().flat_map(|it| &it.segment).collect();
+        let letters = action.letters().iter().chain(action.erased());
+        let mut segments: Vec<_> = letters.flat_map(|letter| &letter.segment).collect();
         segments.dedup();
         // A sweep can archive a return before it has read of the send.
         let has_copies = action.letters().iter().any(|letter| letter.sent_as.is_some());
@@ -40,6 +41,11 @@ impl LedgerWriter {
         self.apply_to_incidents(number, &action);
         for letter in action.letters() {
             self.close(letter, number, &action);
+        }
+        for letter in action.erased() {
+            self.enter_if_uncommitted(letter);
+            let key = LetterKey::of(&letter.message_id);
+            self.update(key, |entry| entry.erase(number, action.at));
         }
     }
 
@@ -68,20 +74,23 @@ impl LedgerWriter {
         }
     }
 
+    /// Gives an entry to a letter that was stored and never committed, and is handled all the same.
+    fn enter_if_uncommitted(&mut self, letter: &HandledLetter) {
+        let key = LetterKey::of(&letter.message_id);
+        let (None, Some(segment)) = (self.entry(key), letter.segment.clone()) else { return };
+        if let Some(incident) = self.counts.incidents.get_mut(&letter.incident)
+            // A much older one is of an earlier incident that had the same id.
+            && letter.sent_at.plus(INCIDENT_KEPT_FOR) > incident.first_sent_at
+        {
+            incident.first_sent_at = incident.first_sent_at.min(letter.sent_at);
+        }
+        let entry = IndexEntry::new(&letter.message_id, segment, letter.incident, letter.sent_at);
+        self.insert(key, IndexEntry { place: Place::Archive, is_assumed: true, ..entry });
+    }
+
     fn close(&mut self, letter: &HandledLetter, number: u64, action: &Action) {
         let key = LetterKey::of(&letter.message_id);
-        if let (None, Some(segment)) = (self.entry(key), letter.segment.clone()) {
-            // It was stored and never committed, and has now been sent from the archive.
-            if let Some(incident) = self.counts.incidents.get_mut(&letter.incident)
-                // A much older one is of an earlier incident that had the same id.
-                && letter.sent_at.plus(INCIDENT_KEPT_FOR) > incident.first_sent_at
-            {
-                incident.first_sent_at = incident.first_sent_at.min(letter.sent_at);
-            }
-            let entry =
-                IndexEntry::new(&letter.message_id, segment, letter.incident, letter.sent_at);
-            self.insert(key, IndexEntry { place: Place::Archive, is_assumed: true, ..entry });
-        }
+        self.enter_if_uncommitted(letter);
         self.update(key, |entry| entry.close(letter, number, action));
         let Some(entry) = self.entry(key).cloned() else { return };
         self.expect_return(&entry);
@@ -96,11 +105,17 @@ impl LedgerWriter {
 impl IndexEntry {
     /// As entry `number` of the journal says. Nothing undoes a send.
     pub(crate) fn close(&mut self, letter: &HandledLetter, number: u64, action: &Action) {
-        if self.status.is_handled() && self.status != Status::Discarded {
+        if self.sent_as.is_some() || matches!(self.status, Status::Redriven | Status::Returned) {
             return;
         }
-        self.status =
+        let status =
             if letter.redriven_to.is_some() { Status::Redriven } else { Status::Discarded };
+        // A step that was under way can send an erased letter, whose copy must then be known too.
+        if self.is_erased() {
+            self.closed_as = Some(status);
+        } else {
+            self.status = status;
+        }
         if self.place == Place::Queue {
             self.place = Place::Deleting;
         }

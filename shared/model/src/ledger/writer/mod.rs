@@ -3,6 +3,7 @@
 mod admitting;
 mod commit;
 mod describing;
+mod erasing;
 mod filing;
 mod grouping;
 mod index;
@@ -13,6 +14,7 @@ mod moving;
 mod outcomes;
 mod overflow;
 mod patterns;
+mod redacting;
 mod reindexing;
 mod restoring;
 mod state;
@@ -22,6 +24,7 @@ mod working_set;
 pub use commit::Commit;
 pub use moving::Archived;
 pub use overflow::MAX_LIVE_INCIDENTS;
+pub use redacting::Redaction;
 pub use state::LedgerWriter;
 
 #[cfg(test)]

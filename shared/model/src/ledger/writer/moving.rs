@@ -30,7 +30,7 @@ impl LedgerWriter {
         filing: &Filing,
         now: Timestamp,
     ) -> Option<IncidentId> {
-        let entry = self.entry(archived.key())?.clone();
+        let entry = self.entry(archived.key()).filter(|entry| !entry.is_erased())?.clone();
         let (from, own) = (entry.incident_id, self.incident_of(filing));
         let is_in_overflow =
             self.counts.incidents.get(&from).is_some_and(|it| it.basis == IncidentBasis::Overflow);
@@ -60,7 +60,8 @@ impl LedgerWriter {
         now: Timestamp,
     ) {
         let Some(entry) = self.entry(archived.key()).cloned() else { return };
-        if entry.incident_id != to && self.counts.incidents.contains_key(&to) {
+        if entry.incident_id != to && !entry.is_erased() && self.counts.incidents.contains_key(&to)
+        {
             let arrived_at = arrived_at(archived, &entry, now);
             self.add_evidence(to, &archived.letter, &archived.filing.diagnosis, arrived_at);
             self.finish_move(archived, entry.incident_id, to, cause);
@@ -109,7 +110,7 @@ impl LedgerWriter {
     }
 
     pub fn set_cause(&mut self, key: LetterKey, cause: CauseSource) {
-        if self.entry(key).is_some_and(|entry| entry.cause != cause) {
+        if self.entry(key).is_some_and(|entry| entry.cause != cause && !entry.is_erased()) {
             self.update(key, |entry| entry.cause = cause);
         }
     }

@@ -6,7 +6,8 @@ use super::LedgerWriter;
 use crate::{
     Mode,
     ledger::{
-        Action, Counts, Details, IndexEntry, PageNumber, Recount, Reindex, ReindexKind, Survey,
+        Action, CauseSource, Counts, Details, Filing, IndexEntry, PageNumber, Recount, Reindex,
+        ReindexKind, Survey,
     },
 };
 
@@ -59,8 +60,14 @@ impl LedgerWriter {
         recount: &mut Recount,
         now: Timestamp,
     ) {
+        let awaited = self.incident_of(&Filing::awaited(&self.counts.queue_arn));
         let changes = self.index.edit_page(number, |entry| {
-            let settled = survey.settle(entry, &self.counts, now);
+            let mut settled = survey.settle(entry, &self.counts, now);
+            // The journal and a second copy name a letter's incident, and not why it is there. With
+            // any other cause it would never be looked up, and so never be told of.
+            if settled.incident_id == awaited && !settled.is_erased() {
+                settled.cause = CauseSource::Awaited;
+            }
             recount.add(&settled, &self.counts);
             Some(settled)
         });

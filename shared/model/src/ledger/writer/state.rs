@@ -9,7 +9,7 @@ use crate::{
     IncidentId, LetterKey,
     ledger::{
         CauseSource, Consumer, Counts, Details, Incident, IndexEntry, PageNumber, PageSummary,
-        Pages, ReturnOf, SegmentName, Status, Titles,
+        Pages, ReturnOf, SegmentName, Titles,
     },
 };
 
@@ -154,7 +154,7 @@ impl LedgerWriter {
     }
 
     pub(super) fn expect_return(&mut self, entry: &IndexEntry) {
-        if let (Status::Redriven, Some(copy)) = (entry.status, &entry.sent_as) {
+        if let Some(copy) = entry.expected_return() {
             self.originals.insert(LetterKey::of(copy), (entry.key(), entry.segment.clone()));
         }
     }

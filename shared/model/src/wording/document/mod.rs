@@ -2,6 +2,8 @@
 //!
 //! It holds only [`Safe`](crate::Safe) text and no markup: renderers escape every character of it.
 
+pub mod markdown;
+
 mod fit;
 mod markup;
 mod parts;

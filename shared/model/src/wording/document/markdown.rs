@@ -1,6 +1,6 @@
 //! GitHub's and GitLab's Markdown.
 
-use dlo_model::document::{Markup, WORD_JOINER};
+use super::{Markup, WORD_JOINER};
 
 pub struct Markdown;
 
@@ -52,9 +52,8 @@ pub fn defuse(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use dlo_model::document::{Block, Line};
-
     use super::*;
+    use crate::document::{Block, Line};
 
     #[test]
     fn hostile_text_stays_text() {

@@ -1,45 +1,19 @@
-//! Documents that cover the whole stack: the weekly digest, and the list of a storm's incidents.
+//! The list of a storm's incidents, which covers the whole stack.
 
-use super::{IncidentView, Renderer, notice::more};
+use super::{Renderer, notice::more};
 use crate::{
-    Safe,
     document::{Block, Document, Line},
     human,
     ledger::{
-        Ledger, List,
+        List,
         plan::ticket::{QUEUE_TICKETS_PER_HOUR, STACK_TICKETS_PER_HOUR},
     },
     wording::safe::safe,
 };
 
-const DIGEST_LINES: usize = 10;
 const LIST_LINES: usize = 200;
 
 impl Renderer<'_> {
-    pub fn digest(&self, ledgers: &[Ledger]) -> Document {
-        let views = ledgers.iter().flat_map(|ledger| {
-            ledger.counts.incidents.keys().filter_map(|id| self.incident_view(ledger, *id))
-        });
-        let mut open: Vec<_> = views.filter(|view| view.incident.open() > 0).collect();
-        open.sort_by_key(|view| std::cmp::Reverse(view.incident.open()));
-        let mut lines: Vec<_> =
-            open.iter().take(DIGEST_LINES).map(IncidentView::digest_item).collect();
-        lines.extend(more(open.len(), DIGEST_LINES, "smaller incident"));
-
-        let letters = human::count(open.iter().map(|view| view.incident.open()).sum(), "letter");
-        Document {
-            title: safe!(
-                "Weekly digest: {} open in {}",
-                letters,
-                human::count(open.len() as u64, "incident")
-            ),
-            blocks: vec![
-                Block::List(lines),
-                Block::Code(safe!("dlo incidents --bucket {}", self.shown_bucket())),
-            ],
-        }
-    }
-
     pub fn list(&self, list: &List) -> Document {
         let title = "Dead letters: more kinds of failure than tickets".into();
         let mut waiting: Vec<_> = list.waiting.values().flatten().collect();
@@ -73,17 +47,5 @@ impl Renderer<'_> {
             title,
             blocks: vec![Block::Paragraph(summary), Block::Code(command), Block::List(lines)],
         }
-    }
-}
-
-impl IncidentView<'_> {
-    fn digest_item(&self) -> Line {
-        let oldest = self.incident.oldest_open_sent_at().unwrap_or(self.incident.first_sent_at);
-        let age = human::duration(self.renderer.now.duration_since(oldest));
-        let mut line = self.item(self.incident.open()).text(safe!(", {} old", age));
-        if let Some(owner) = self.ledger.counts.profile.owner.as_deref().map(Safe::identity) {
-            line = line.text(safe!(", owned by {}", owner));
-        }
-        if self.incident.mute_at(self.renderer.now).is_some() { line.text(", muted") } else { line }
     }
 }

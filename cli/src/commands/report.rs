@@ -1,0 +1,94 @@
+use clap::{Args, ValueEnum};
+use dlo_model::{QueueRef, ledger::report::Period};
+use jiff::Timestamp;
+
+use super::{report_text, timeline_text};
+use crate::{
+    arguments::{Global, expect},
+    context::Context,
+    exit::{Exit, usage},
+    output,
+    sheet::Page,
+    when::When,
+};
+
+/// Report on a period for each queue and owner, or write one incident's timeline
+///
+/// Letters count by when they were sent, as in `dlo letters --since`. It reads no letter.
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  dlo report
+  dlo report --since 2026-03-01 --until 2026-03-31 --format csv > march.csv
+  dlo report --incident 3fa9 --format markdown")]
+pub struct Report {
+    /// Only this queue's
+    #[arg(long, value_parser = expect::<QueueRef>)]
+    queue: Option<QueueRef>,
+    /// The start of the period: `30d`, a date or a timestamp, in UTC. By default a week before its end
+    #[arg(long, value_name = "WHEN")]
+    since: Option<When>,
+    /// Its end; a date includes that day. By default now
+    #[arg(long, value_name = "WHEN")]
+    until: Option<When>,
+    /// Write this incident's timeline, for a post-mortem
+    #[arg(long, value_name = "ID", conflicts_with_all = ["since", "until"])]
+    incident: Option<String>,
+    /// By default a table
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Table,
+    #[value(alias = "md")]
+    Markdown,
+    Csv,
+    Json,
+}
+
+impl Report {
+    pub async fn run(self, global: Global) -> anyhow::Result<Exit> {
+        let format = match (self.format, global.json) {
+            (None | Some(Format::Json), true) => Format::Json,
+            (Some(_), true) => return Err(usage("--json is --format json; give only one format")),
+            (format, false) => format.unwrap_or(Format::Table),
+        };
+        let context = Context::new(global, self.queue.as_ref()).await?;
+        let (viewer, only) = (context.viewer()?, self.queue.as_ref());
+        if let Some(incident) = &self.incident {
+            let timeline = viewer.timeline(incident, only, context.renderer()).await?;
+            print(format, &timeline, &timeline_text::page(&timeline))?;
+            return Ok(Exit::Done);
+        }
+        let period = self.period(context.deadline.now())?;
+        let report = viewer.report(only, period, context.renderer()).await?;
+        print(format, &report, &report_text::page(&report))?;
+        // The other formats have these in their text.
+        if format == Format::Csv {
+            report_text::notes(&report).iter().for_each(|note| output::say(note));
+        }
+        Ok(if report.gaps.is_empty() { Exit::Done } else { Exit::Partial })
+    }
+
+    fn period(&self, now: Timestamp) -> anyhow::Result<Period> {
+        let week = Period::week_before(self.until.map_or(now, |until| until.end(now)));
+        let period = Period { since: self.since.map_or(week.since, |it| it.start(now)), ..week };
+        if period.since >= period.until {
+            return Err(usage(
+                "--since is not before --until, or is in the future, so the period is empty",
+            ));
+        }
+        Ok(period)
+    }
+}
+
+fn print(format: Format, value: &impl serde::Serialize, page: &Page) -> anyhow::Result<()> {
+    match format {
+        Format::Table => output::print(&page.plain()),
+        Format::Markdown => output::print(&page.markdown()),
+        Format::Csv => output::print(&page.data.csv()?),
+        Format::Json => output::json(value),
+    }
+}

@@ -1,0 +1,116 @@
+//! What happened in a period, for each queue and owner.
+
+use std::collections::BTreeMap;
+
+use dlo_model::{
+    QueueName, QueueRef, Safe,
+    ledger::{
+        Ledger, apply_to_jobs,
+        report::{Figures, Period, QueueReport},
+    },
+    wording::Renderer,
+};
+use dlo_store::all_incidents;
+use futures::{StreamExt, stream};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::{OperationError, Viewer};
+
+/// Each holds a few pages of its index in memory.
+const QUEUES_AT_ONCE: usize = 4;
+
+/// Its JSON is that of `dlo report --json`.
+#[derive(Serialize)]
+pub struct Report {
+    #[serde(flatten)]
+    pub period: Period,
+    pub total: Figures,
+    pub queues: Vec<QueueReport>,
+    pub owners: Vec<OwnerReport>,
+    /// Queues that no longer exist. Their figures are from their archive.
+    pub deleted_queues: Vec<QueueName>,
+    /// The archive has nothing from before this, so a period that begins earlier is not whole.
+    pub archived_since: Option<Timestamp>,
+    /// Why there may be letters that the figures do not count.
+    pub gaps: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct OwnerReport {
+    /// Nothing, for the queues that have no `dlo:owner` tag.
+    pub owner: Option<String>,
+    #[serde(flatten)]
+    pub figures: Figures,
+}
+
+/// One queue's part of a report.
+struct Part {
+    report: QueueReport,
+    is_deleted: bool,
+    archived_since: Option<Timestamp>,
+}
+
+impl Viewer {
+    pub async fn report(
+        &self,
+        only: Option<&QueueRef>,
+        period: Period,
+        renderer: Renderer<'_>,
+    ) -> Result<Report, OperationError> {
+        let listing = self.ledgers(only, all_incidents).await?;
+        let (mut parts, mut gaps) = (Vec::new(), listing.gaps());
+        let reads = listing.ledgers.iter().map(|it| Box::pin(self.part(it, period, renderer)));
+        let mut reads = stream::iter(reads).buffered(QUEUES_AT_ONCE);
+        while let Some(read) = reads.next().await {
+            match read {
+                Err(error) if error.is_of_one_ledger() => gaps.push(error.to_string()),
+                read => parts.push(read?),
+            }
+        }
+
+        let mut owners = BTreeMap::<_, Figures>::new();
+        for Part { report, .. } in &parts {
+            *owners.entry(report.owner.clone()).or_default() += &report.figures;
+        }
+        let deleted = parts.iter().filter(|part| part.is_deleted);
+        Ok(Report {
+            period,
+            total: owners.values().sum(),
+            owners: owners
+                .into_iter()
+                .map(|(owner, figures)| OwnerReport { owner, figures })
+                .collect(),
+            deleted_queues: deleted.map(|part| part.report.queue_arn.name().clone()).collect(),
+            archived_since: parts.iter().filter_map(|part| part.archived_since).min(),
+            queues: parts.into_iter().map(|part| part.report).collect(),
+            gaps,
+        })
+    }
+
+    async fn part(
+        &self,
+        ledger: &Ledger,
+        period: Period,
+        renderer: Renderer<'_>,
+    ) -> Result<Part, OperationError> {
+        let arn = &ledger.counts.queue_arn;
+        let mut index = self.index_of(ledger).await?;
+        let mut report = index.report(ledger, period, self.deadline.now()).await?;
+        // These include what a run wrote into the journal and did not live to commit.
+        report.describe_redrives(&index.snapshot.counts.jobs);
+        if report.lacks_jobs() {
+            let mut jobs = BTreeMap::new();
+            let apply = |number, action| apply_to_jobs(&mut jobs, number, &action);
+            self.store.scan_journal(arn.name(), apply).await?;
+            report.describe_redrives(&jobs);
+        }
+        let titles = renderer.titles(ledger);
+        for incident in &mut report.by_incident {
+            incident.title = titles.get(&incident.id).map(Safe::to_string);
+        }
+        let pages = index.snapshot.pages.values();
+        let archived_since = pages.filter_map(|page| page.first_segment.begun_at()).min();
+        Ok(Part { report, is_deleted: self.queues.is_deleted(arn).await, archived_since })
+    }
+}

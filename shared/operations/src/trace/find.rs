@@ -1,0 +1,136 @@
+//! Finding one queue's letters: by id in its index, or by text in its segments and edits.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use dlo_model::{
+    LetterKey, Record,
+    diagnosis::{TextMatch, find_in_letter},
+    ledger::{IndexEntry, SegmentName, keys},
+};
+use dlo_redrive::{Observer, Update};
+use dlo_store::{Days, IndexReader, Store, StoreError};
+use futures::TryStreamExt;
+use jiff::Timestamp;
+use regex::Regex;
+
+use super::Coverage;
+use crate::{attempts::Attempts, lost::missing_segments, sighting::Sighting};
+
+pub struct Finder<'a> {
+    pub store: &'a Store,
+    pub index: &'a mut IndexReader,
+    pub coverage: &'a mut Coverage,
+    pub observer: &'a Observer,
+    pub now: Timestamp,
+}
+
+#[derive(Default)]
+pub struct Found {
+    /// Those of the newest matches.
+    pub attempts: Attempts,
+    /// How many other messages match.
+    pub more: u64,
+}
+
+enum Noted {
+    Match(Sighting),
+    Unopened,
+}
+
+/// The matches so far. Only the first few are kept whole, since a text can be in every letter.
+struct Matches {
+    room: usize,
+    /// By message id, each as if no sweep had committed it.
+    first: BTreeMap<String, IndexEntry>,
+    all: BTreeSet<LetterKey>,
+}
+
+impl Finder<'_> {
+    /// The id may be that of a letter, or of the copy that a redrive sent.
+    pub async fn by_id(&mut self, id: &str) -> Result<Found, StoreError> {
+        let has_id = |entry: &IndexEntry| {
+            let ids = [Some(entry.message_id.as_str()), entry.sent_as.as_deref()];
+            ids.into_iter().flatten().any(|own| own.eq_ignore_ascii_case(id))
+        };
+        let mut attempts = Attempts::default();
+        attempts.add_from(self.index, |_| true, has_id).await?;
+        attempts.complete(self.index).await?;
+        self.coverage.letters = self.indexed_letters();
+        Ok(Found { attempts, more: 0 })
+    }
+
+    pub async fn by_text(&mut self, pattern: &Regex, room: usize) -> Result<Found, StoreError> {
+        let queue = self.coverage.queue.clone();
+        let segments = self.store.segments(&queue, Days::default()).await?;
+        self.coverage.segments = segments.len() as u64;
+        self.coverage.archived_since = segments.first().and_then(SegmentName::begun_at);
+        let mut matches = Matches { room, first: BTreeMap::new(), all: BTreeSet::new() };
+
+        (self.observer)(Update::Searching(queue.clone(), self.coverage.segments));
+        let newest_first = segments.iter().rev().map(|name| keys::segment(&queue, name));
+        let scanned = self.scan(newest_first.collect(), pattern, &mut matches).await;
+        (self.observer)(Update::Paused);
+        (self.coverage.letters, self.coverage.unopened) = scanned?;
+        self.scan(self.store.edits_keys(&queue).await?, pattern, &mut matches).await?;
+
+        // Reading the whole index takes as long again, and is needed only if the numbers differ.
+        if self.coverage.letters != self.indexed_letters() {
+            let listed = segments.into_iter().collect();
+            let missing = missing_segments(self.index, &listed, self.now).await?;
+            self.coverage.problems.extend(missing.iter().map(ToString::to_string));
+        }
+        let attempts = Attempts::of(self.index, matches.first).await?;
+        for entry in attempts.entries() {
+            matches.all.remove(&entry.key());
+        }
+        Ok(Found { attempts, more: matches.all.len() as u64 })
+    }
+
+    fn indexed_letters(&self) -> u64 {
+        self.index.snapshot.pages.values().map(|page| page.entries as u64).sum()
+    }
+
+    /// Returns how many letters it read, and how many of them it could not open.
+    async fn scan(
+        &mut self,
+        keys: Vec<String>,
+        pattern: &Regex,
+        matches: &mut Matches,
+    ) -> Result<(u64, u64), StoreError> {
+        let pattern = pattern.clone();
+        let inspect = move |record: &Record<'_>| match find_in_letter(record, &pattern) {
+            TextMatch::Found => Some(Noted::Match(Sighting::of(record))),
+            _ if is_whole_match(&pattern, &record.message_id) => {
+                Some(Noted::Match(Sighting::of(record)))
+            }
+            TextMatch::Unopened => Some(Noted::Unopened),
+            TextMatch::Absent => None,
+        };
+        let (mut objects, mut letters, mut unopened) = (0, 0, 0);
+        let mut scans = std::pin::pin!(self.store.scan(keys, inspect));
+        while let Some(scanned) = scans.try_next().await? {
+            objects += 1;
+            (self.observer)(Update::Handled(objects));
+            letters += scanned.letters;
+            self.coverage.problems.extend(scanned.damage.map(|damage| damage.to_string()));
+            let segment = keys::within_letters(&self.coverage.queue, &scanned.key);
+            for noted in scanned.found.into_iter().rev() {
+                let Noted::Match(sighting) = noted else {
+                    unopened += 1;
+                    continue;
+                };
+                let is_new = matches.all.insert(LetterKey::of(&sighting.message_id));
+                if is_new && matches.first.len() < matches.room {
+                    let entry = sighting.entry(segment.clone(), &self.index.snapshot, self.now);
+                    matches.first.insert(sighting.message_id, entry);
+                }
+            }
+        }
+        Ok((letters, unopened))
+    }
+}
+
+/// Digits such as `4711` are in many message ids by chance.
+fn is_whole_match(pattern: &Regex, message_id: &str) -> bool {
+    pattern.find(message_id).is_some_and(|found| found.len() == message_id.len())
+}

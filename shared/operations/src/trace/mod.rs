@@ -1,0 +1,11 @@
+//! What happened to the letters that have some message id or text, in every queue.
+
+mod coverage;
+mod find;
+mod story;
+mod telling;
+mod tracer;
+
+pub use coverage::Coverage;
+pub use story::{Event, Happening, Story};
+pub use tracer::{SearchedBy, Trace};
