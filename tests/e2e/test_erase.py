@@ -39,6 +39,14 @@ def lines(office):
     }
 
 
+def at_its_question(office, *command):
+    keyboard, terminal = pty.openpty()
+    process, shown = office.start_dlo(*command, stdin=terminal, stderr=terminal), b""
+    while b"[y/N]" not in shown:
+        shown += os.read(keyboard, 4_096)
+    return process, keyboard, shown
+
+
 def counted(office):
     (incident,) = office.dlo_json("incidents", "--all")
     return [incident[it] for it in ["letters", "open", "erased"]]
@@ -249,6 +257,20 @@ def test_the_filter_of_a_paused_job_is_named_until_the_job_has_ended(office):
     assert erase(office, *hers)["is_whole"] and office.keys_with(ANA) == []
 
 
+def test_a_redrive_that_was_planned_before_neither_sends_nor_stores_her_edit(office, tmp_path):
+    office.send([order(ANA), *others(1)], queue=office.source)
+    office.fail_everything()
+    office.sweep()
+    (tmp_path / "edit").write_text(office.dlo("letters").stdout.replace("Placed", "Mended"))
+    redrive = ("redrive", office.name, "--file", str(tmp_path / "edit"), "--no-canary")
+    asking, keyboard, _ = at_its_question(office, *redrive)
+    erase(office)
+    os.write(keyboard, b"y\n")
+    assert asking.wait(60) == 0
+    assert [json.loads(it["Body"])["email"] for it in office.consume()] == ["other-0@example.org"]
+    assert office.keys_with(ANA) == [] and office.keys_with("OrderMended")
+
+
 def test_object_lock_is_named_and_a_later_run_finishes(office):
     office.send([order(ANA), *others(1)])
     office.sweep()
@@ -326,11 +348,7 @@ def test_it_refuses_an_empty_filter_and_removes_nothing_unless_told_to(office):
     missed = office.dlo("erase", "--grep", ANA, "--yes").stdout
     assert "erased 0 letters" in missed and "1 other letter would match" in missed
 
-    keyboard, terminal = pty.openpty()
-    asking = office.start_dlo("erase", "--text", ANA, stdin=terminal, stderr=terminal)
-    shown = b""
-    while b"cannot be undone" not in shown:
-        shown += os.read(keyboard, 4_096)
+    asking, keyboard, shown = at_its_question(office, "erase", "--text", ANA)
     os.write(keyboard, b"n\n")
     assert asking.wait(60) == 4 and b"Erase 1 letter" in shown
     assert (len(office.letters()), office.depth(), office.keys("actions/")) == (1, (1, 0), [])

@@ -129,7 +129,10 @@ fn work(plan: &QueuePlan) -> String {
     let mut also = |is_so: bool, line: String| lines.extend(is_so.then_some(line));
     also(unlisted > 0, format!("  and {} more", human::number(unlisted)));
     also(earlier > 0, format!("With them, {}.", human::count(earlier, "earlier attempt")));
-    also(open > 0, format!("Still open, and then never to be processed: {}.", human::number(open)));
+    also(
+        open > 0,
+        format!("Open, and so never to be processed once erased: {}.", human::number(open)),
+    );
     also(plan.has_remains, "Finish an earlier erasure.".to_owned());
     let queued = human::count(plan.erased_in_queue, "erased letter");
     also(plan.erased_in_queue > 0, format!("Delete {queued} from the queue."));

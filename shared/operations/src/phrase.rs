@@ -26,7 +26,8 @@ impl FromStr for Phrase {
     type Err = InvalidPhrase;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let text = text.trim();
+        // Text from a file that Windows saved can start with a byte order mark.
+        let text = text.trim_start_matches('\u{feff}').trim();
         if text.is_empty() {
             return Err(InvalidPhrase::Blank);
         }

@@ -44,7 +44,7 @@ impl QueueLock {
         until: &Deadline,
     ) -> Result<(Vec<Loss>, bool), StoreError> {
         // A line of an erased letter is passed over, so that no sample is taken from it.
-        let mut indexed = self.erased_letters(kind).await?;
+        let mut indexed = self.erased_letters(kind, until).await?;
         self.index().scan(|_| true, |entry| indexed.extend([entry.key()])).await?;
         let mut reader = self.ledger.store.read_segments(self.ledger.queue(), segments);
         let mut current = None;
@@ -63,14 +63,18 @@ impl QueueLock {
         Ok((reader.losses, true))
     }
 
-    async fn erased_letters(&self, kind: &ReindexKind) -> Result<HashSet<LetterKey>, StoreError> {
+    async fn erased_letters(
+        &self,
+        kind: &ReindexKind,
+        until: &Deadline,
+    ) -> Result<HashSet<LetterKey>, StoreError> {
         let mut erased: HashSet<_> = self.ledger.earlier.erased().collect();
         // Version 1 could not erase.
         if let ReindexKind::Rebuild { .. } = kind {
             let note = |_, action: Action| {
                 erased.extend(action.erased().iter().map(|it| LetterKey::of(&it.message_id)));
             };
-            self.ledger.store.scan_journal(self.ledger.queue(), note).await?;
+            until.limit(self.ledger.store.scan_journal(self.ledger.queue(), note)).await??;
         }
         Ok(erased)
     }

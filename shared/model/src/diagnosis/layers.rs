@@ -94,13 +94,7 @@ impl<'p> Layers<'p> {
     }
 
     fn in_base64(&mut self, run: &[u8], text: &str) -> bool {
-        // The `base64` command and MIME both wrap lines.
-        let joined: Vec<_> =
-            run.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
-        let decoded = BASE64_STANDARD_NO_PAD.decode(&joined);
-        let Ok(bytes) = decoded.or_else(|_| BASE64_URL_SAFE_NO_PAD.decode(&joined)) else {
-            return false;
-        };
+        let Some(bytes) = decode_base64(run) else { return false };
         // Most runs are words and ids, which decode to a few bytes of noise.
         let is_whole = run.len() >= text.trim_end().trim_end_matches('=').len();
         let may_be_data = is_whole || (run.len() >= BINARY_LEAST_CHARS && !is_id(run));
@@ -110,6 +104,17 @@ impl<'p> Layers<'p> {
     fn spend(&mut self, bytes: usize) {
         self.bytes_left = self.bytes_left.and_then(|left| left.checked_sub(bytes));
     }
+}
+
+fn decode_base64(run: &[u8]) -> Option<Vec<u8>> {
+    let is_url_safe = run.iter().any(|byte| matches!(byte, b'-' | b'_'));
+    let alphabet = if is_url_safe { &BASE64_URL_SAFE_NO_PAD } else { &BASE64_STANDARD_NO_PAD };
+    if !run.iter().any(u8::is_ascii_whitespace) {
+        return alphabet.decode(run).ok();
+    }
+    // The `base64` command and MIME both wrap lines.
+    let joined: Vec<_> = run.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
+    alphabet.decode(joined).ok()
 }
 
 fn as_text(bytes: &[u8]) -> Option<&str> {
@@ -139,9 +144,12 @@ fn is_id(run: &[u8]) -> bool {
 
 /// Without their padding.
 fn base64_runs(text: &str) -> impl Iterator<Item = &[u8]> {
-    let is_in_alphabet = |byte: &u8| {
-        byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'-' | b'_' | b'\r' | b'\n')
-    };
-    let runs = text.as_bytes().split(move |byte| !is_in_alphabet(byte));
+    // Every byte of every letter comes here, and a table has no branch to mispredict.
+    static ENDS_RUN: LazyLock<[bool; 256]> = LazyLock::new(|| {
+        let is_in_run = |byte: u8| byte.is_ascii_alphanumeric() || b"+/-_\r\n".contains(&byte);
+        std::array::from_fn(|byte| !u8::try_from(byte).is_ok_and(is_in_run))
+    });
+    let ends_run = &*ENDS_RUN;
+    let runs = text.as_bytes().split(|byte| ends_run[usize::from(*byte)]);
     runs.filter(|run| run.len() >= BASE64_LEAST_CHARS)
 }

@@ -87,7 +87,12 @@ impl Finder<'_> {
     }
 
     fn indexed_letters(&self) -> u64 {
-        self.index.snapshot.pages.values().map(|page| page.entries as u64).sum()
+        self.index
+            .snapshot
+            .pages
+            .values()
+            .map(|page| page.entries.saturating_sub(page.erased) as u64)
+            .sum()
     }
 
     /// Returns how many letters it read, and how many of them it could not open.

@@ -28,6 +28,9 @@ pub struct PageSummary {
     pub name: String,
     pub written_at: Timestamp,
     pub entries: usize,
+    /// How many of them are of erased letters, and so have no line in a segment.
+    #[serde(default)]
+    pub erased: usize,
     pub first_segment: SegmentName,
     pub last_segment: SegmentName,
     /// How many of its letters may be in the queue.
@@ -77,6 +80,7 @@ impl PageSummary {
             name,
             written_at: now,
             entries: entries.len(),
+            erased: entries.iter().filter(|entry| entry.is_erased()).count(),
             first_segment: entries.iter().map(|entry| &entry.segment).min()?.clone(),
             last_segment: entries.iter().map(|entry| &entry.segment).max()?.clone(),
             queued: entries.iter().filter(|entry| entry.may_be_queued()).count(),
