@@ -1169,8 +1169,9 @@ Resources:
           - Effect: Allow
             Action: s3:ListBucketVersions
             Resource: !Sub ["arn:${AWS::Partition}:s3:::${B}", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+          # S3's DeleteObjects always asks for DeleteObject, even to delete a version.
           - Effect: Allow
-            Action: [s3:GetObjectVersion, s3:PutObject, s3:DeleteObjectVersion]
+            Action: [s3:GetObjectVersion, s3:PutObject, s3:DeleteObject, s3:DeleteObjectVersion]
             Resource:
               - !Sub ["arn:${AWS::Partition}:s3:::${B}/letters/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
               - !Sub ["arn:${AWS::Partition}:s3:::${B}/actions/*", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]

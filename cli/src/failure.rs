@@ -20,17 +20,18 @@ pub fn report(error: &anyhow::Error, json: bool) -> Exit {
 }
 
 pub fn describe(error: &anyhow::Error) -> String {
-    with_remedy(format!("{error:#}"), redrive_error(error))
+    with_remedy(format!("{error:#}"), redrive_error(error), "ReadPolicy or RedrivePolicy")
 }
 
-/// The same, for one queue's failure among several.
-pub fn describe_operation(error: &OperationError) -> String {
+/// The same, for an erasure's failure in one queue among several.
+pub fn describe_erasure(error: &OperationError) -> String {
     let inner = if let OperationError::Redrive(inner) = error { Some(inner) } else { None };
-    with_remedy(error.to_string(), inner)
+    with_remedy(error.to_string(), inner, "ReadPolicy and ErasePolicy")
 }
 
-fn with_remedy(cause: String, error: Option<&RedriveError>) -> String {
-    match error.and_then(RedriveError::aws_error).and_then(remedy) {
+/// `policies` are those of the stack that allow what the command does.
+fn with_remedy(cause: String, error: Option<&RedriveError>, policies: &str) -> String {
+    match error.and_then(RedriveError::aws_error).and_then(|error| remedy(error, policies)) {
         Some(remedy) => format!("{}; {remedy}", cause.trim_end_matches('.')),
         None => cause,
     }
@@ -62,7 +63,7 @@ fn redrive_error(error: &anyhow::Error) -> Option<&RedriveError> {
     }
 }
 
-fn remedy(error: &AwsError) -> Option<String> {
+fn remedy(error: &AwsError, policies: &str) -> Option<String> {
     const STALE: [&str; 6] = [
         "Expired",
         "InvalidClientTokenId",
@@ -91,9 +92,9 @@ fn remedy(error: &AwsError) -> Option<String> {
         Fault::Forbidden if action.starts_with("s3:") && action.contains("Version") => {
             format!("use a role that allows `{action}`, such as one with the stack's ErasePolicy")
         }
-        Fault::Forbidden => format!(
-            "use a role that allows `{action}`, such as one with the stack's ReadPolicy or RedrivePolicy"
-        ),
+        Fault::Forbidden => {
+            format!("use a role that allows `{action}`, such as one with the stack's {policies}")
+        }
         _ => return None,
     })
 }

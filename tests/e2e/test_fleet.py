@@ -86,8 +86,8 @@ def test_500_queues_with_one_flooded_and_one_forbidden(office):
     sweeps = office.create_queue(f"sweeps-{office.source_name}")
     denied = Response.of_json(403, {"__type": "AccessDeniedException", "message": "no"})
     is_forbidden = forbidden.rsplit("/", 1)[1].encode()
-    office.proxy.intercept = lambda _, request, forward: (
-        denied if is_forbidden in request.body else forward()
+    office.proxy.intercept = lambda step, request, forward: (
+        denied if is_forbidden in request.body and step != "PUT format" else forward()
     )
 
     function = office.function(

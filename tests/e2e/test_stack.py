@@ -38,6 +38,8 @@ def deploy(strict_aws, github, slack):
         text = text.replace(drains, f"{drains}, {drains.replace('Message', 'MessageBatch')}")
         single = '"sqs:DeleteMessage", "sqs:SendMessage",'
         text = text.replace(single, f"{single} {single.replace('Message', 'MessageBatch')}")
+        alone = '"Action": "sqs:DeleteMessage"'
+        text = text.replace(alone, '"Action": ["sqs:DeleteMessage", "sqs:DeleteMessageBatch"]')
         source_queue = '"Resource": {"Fn::GetAtt": ["SourceQueue", "Arn"]}'
         sends = f'"Action": "sqs:SendMessage", {source_queue}'
         text = text.replace(

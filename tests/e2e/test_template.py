@@ -154,7 +154,7 @@ def test_no_function_can_redrive_delete_a_segment_or_drain_unasked(function):
             "ErasePolicy",
             set(),
             set(OBJECTS) - {"chat", "seen", "budget", "digest", "format"},
-            {*FOLDERS, "seen"},
+            set(OBJECTS) - {"chat", "budget", "digest", "format"},
         ),
     ],
 )

@@ -6,7 +6,7 @@ use dlo_model::{QueueName, human, ledger::Status};
 use dlo_operations::erase::{Failure, Plan, QueuePlan, Receipt, Removed};
 
 use super::trace_text::could_not_open;
-use crate::{failure::describe_operation, output};
+use crate::{failure::describe_erasure, output};
 
 const LISTED: usize = 10;
 
@@ -111,7 +111,7 @@ pub fn failure(Failure { queue, error }: &Failure) -> String {
     }
     format!(
         "{queue}: {}. Mend that, and run this again.",
-        describe_operation(error).trim_end_matches('.')
+        describe_erasure(error).trim_end_matches('.')
     )
 }
 
