@@ -4,6 +4,7 @@
 
 mod arguments;
 mod cli;
+mod columns;
 mod commands;
 mod context;
 mod credentials;

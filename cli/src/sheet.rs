@@ -1,9 +1,8 @@
 //! Rows under a header, for a terminal, for Markdown or as CSV. In each, a cell's text stays text.
 
-use comfy_table::{CellAlignment, Table, presets};
 use dlo_model::document::{Markup, markdown::Markdown};
 
-use crate::output;
+use crate::{columns, output};
 
 pub struct Sheet {
     pub title: &'static str,
@@ -44,18 +43,9 @@ impl Page {
 
 impl Sheet {
     fn table(&self) -> String {
-        let mut table = Table::new();
-        table
-            .load_style(presets::NOTHING)
-            .set_header(self.header.iter().map(|it| it.to_uppercase()));
-        table.add_rows(self.rows.iter().map(|row| row.iter().map(|cell| output::inert(cell))));
-        for (position, column) in table.column_iter_mut().enumerate() {
-            column.set_padding((0, 2));
-            if self.has_numbers_at(position) {
-                column.set_cell_alignment(CellAlignment::Right);
-            }
-        }
-        table.trim_fmt()
+        let header = self.header.iter().map(|it| it.to_uppercase());
+        let rows = self.rows.iter().map(|row| row.iter().map(|cell| output::inert(cell)));
+        columns::lay_out(header, rows, |position| self.has_numbers_at(position))
     }
 
     fn markdown(&self) -> String {

@@ -1,11 +1,10 @@
 //! Incidents as a table.
 
-use comfy_table::{CellAlignment, Table, presets};
 use dlo_model::human;
 use dlo_operations::IncidentSummary;
 use jiff::Timestamp;
 
-use crate::output;
+use crate::{columns, output};
 
 const SPARKLINE_BARS: u8 = 12;
 
@@ -13,27 +12,9 @@ pub fn print(rows: &[IncidentSummary<'_>], now: Timestamp) -> anyhow::Result<()>
     if rows.is_empty() {
         return Ok(());
     }
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header([
-        "INCIDENT",
-        "OPEN",
-        "ALL",
-        "AGE",
-        "EXPIRES IN",
-        "ARRIVALS",
-        "TICKET",
-        "WHAT",
-    ]);
-    table.add_rows(rows.iter().map(|row| cells(row, now)));
-    for (position, column) in table.column_iter_mut().enumerate() {
-        column.set_padding((0, 2));
-        column.set_cell_alignment(if (1..=2).contains(&position) {
-            CellAlignment::Right
-        } else {
-            CellAlignment::Left
-        });
-    }
-    output::print(&table.trim_fmt())
+    let header = ["INCIDENT", "OPEN", "ALL", "AGE", "EXPIRES IN", "ARRIVALS", "TICKET", "WHAT"];
+    let rows = rows.iter().map(|row| cells(row, now));
+    output::print(&columns::lay_out(header, rows, |position| (1..=2).contains(&position)))
 }
 
 fn cells(row: &IncidentSummary<'_>, now: Timestamp) -> [String; 8] {

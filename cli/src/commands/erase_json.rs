@@ -17,7 +17,7 @@ pub fn receipt(receipt: &Receipt) -> Value {
     let queues = receipt.removed.iter().map(|(queue, it)| removed(queue.as_str(), it));
     json!({
         "bucket": receipt.bucket,
-    "by": receipt.by,
+        "by": receipt.by,
         "at": receipt.at,
         "is_whole": receipt.is_whole(),
         "erased": receipt.removed.values().map(|removed| removed.letters).sum::<u64>(),

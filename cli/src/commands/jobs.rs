@@ -1,7 +1,6 @@
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use comfy_table::{Table, presets};
 use dlo_model::{QueueRef, human, ledger::JobEnding};
 use dlo_operations::{JobSummary, Stage, Viewer};
 use dlo_sweep::Patience;
@@ -9,6 +8,7 @@ use dlo_sweep::Patience;
 use super::session::{self, Consent};
 use crate::{
     arguments::{Global, expect},
+    columns,
     context::Context,
     exit::Exit,
     log_group::LogGroupArg,
@@ -105,11 +105,8 @@ fn list(context: &Context, mut jobs: Vec<JobSummary>, with_ended: bool) -> anyho
     } else if jobs.is_empty() {
         output::say("No job is running or paused.");
     } else {
-        let mut table = Table::new();
-        table
-            .load_style(presets::NOTHING)
-            .set_header(["JOB", "QUEUE", "APPROVED", "BY", "PROGRESS", "STATE"]);
-        table.add_rows(jobs.iter().map(|job| {
+        let header = ["JOB", "QUEUE", "APPROVED", "BY", "PROGRESS", "STATE"];
+        let rows = jobs.iter().map(|job| {
             let (queue, approved_at) = (job.queue_arn.name(), human::time(job.approved_at));
             [
                 job.id.to_string(),
@@ -119,11 +116,8 @@ fn list(context: &Context, mut jobs: Vec<JobSummary>, with_ended: bool) -> anyho
                 progress(job),
                 state(job),
             ]
-        }));
-        table.column_iter_mut().for_each(|column| {
-            column.set_padding((0, 2));
         });
-        output::print(&table.trim_fmt())?;
+        output::print(&columns::lay_out(header, rows, |_| false))?;
     }
     Ok(Exit::Done)
 }

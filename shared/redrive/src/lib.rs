@@ -43,7 +43,7 @@ pub use edit_review::EditReview;
 pub use error::RedriveError;
 pub use filter::{Filter, LookupError, Selection, find_incident};
 pub use jobs::{JobList, JobState};
-pub use locker::{Purpose, QueueLocker};
+pub use locker::{LONGEST_TURN, Purpose, QueueLocker};
 pub use managed::{ManagedMove, QueuedLetters, Recorded};
 pub use not_a_copy::NotACopy;
 pub use outcome::{CanaryResult, Outcome, StopReason};

@@ -23,6 +23,8 @@ use tokio::time::Instant;
 
 use crate::{Directory, Observer, RedriveError, Update};
 
+/// Other letters are hidden for a whole turn, and must not be for more than 30 seconds.
+pub const LONGEST_TURN: Duration = Duration::from_secs(22);
 /// A sweep by the stack lasts four minutes at most.
 const LONGEST_WAIT: Duration = Duration::from_mins(5);
 const RETRY_PAUSE: Duration = Duration::from_secs(1);

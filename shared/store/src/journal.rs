@@ -94,8 +94,7 @@ impl Store {
         self.swap(&key, encode(&action), Some(&object.etag)).await.map(drop)
     }
 
-    /// The number of the last entry, or zero.
-    pub async fn last_action(&self, queue: &QueueName) -> Result<u64, StoreError> {
+    async fn last_action(&self, queue: &QueueName) -> Result<u64, StoreError> {
         Ok(self.action_numbers(queue).await?.last().copied().unwrap_or(0))
     }
 

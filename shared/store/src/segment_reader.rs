@@ -25,7 +25,7 @@ pub struct Days {
 #[derive(Debug, Clone)]
 pub struct Loss {
     pub segment: SegmentName,
-    pub damage: Damage,
+    damage: Damage,
 }
 
 impl fmt::Display for Loss {

@@ -138,8 +138,9 @@ impl Archiving {
 
     /// Whether a known letter should have a copy, and is not sure to.
     fn needs_copy(&self, entry: &IndexEntry) -> bool {
-        let is_whole = self.checked.get(&entry.segment) == Some(&SegmentState::Whole);
-        self.copies == Copies::Checked && !is_whole && !entry.is_erased()
+        self.copies == Copies::Checked
+            && !entry.is_erased()
+            && self.checked.get(&entry.segment) != Some(&SegmentState::Whole)
     }
 
     fn diagnose(&self, ledger: &OpenLedger, letter: &Letter) -> Filing {

@@ -9,7 +9,7 @@ use dlo_model::{
     LetterKey,
     ledger::{ActionKind, HandledLetter, IndexEntry, Status},
 };
-use dlo_redrive::{Purpose, RedriveError};
+use dlo_redrive::{LONGEST_TURN, Purpose, RedriveError};
 use dlo_sweep::{Ending, QueueLock};
 use tokio::time::Instant;
 
@@ -22,8 +22,6 @@ use crate::attempts::Attempts;
 
 /// About a megabyte, and few pages of the index to load for it.
 const LETTERS_PER_ENTRY: usize = 5_000;
-/// Other letters are hidden for a whole turn.
-const LONGEST_TURN: Duration = Duration::from_secs(22);
 const LONG_POLL: Duration = Duration::from_secs(1);
 
 impl Work<'_> {

@@ -142,8 +142,9 @@ impl Work<'_> {
                 unopened.remove(&entry.key());
                 return false;
             }
-            let mut ids = [entry.message_id.as_str()].into_iter().chain(entry.sent_as.as_deref());
-            is_sighted || !selection.reads_letters() || ids.any(|id| self.criteria.is_named(id))
+            is_sighted
+                || !selection.reads_letters()
+                || entry.message_ids().any(|id| self.criteria.is_named(id))
         };
         let mut attempts = Attempts::default();
         attempts.add_from(index, |_| true, is_chosen).await?;

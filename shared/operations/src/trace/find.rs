@@ -24,7 +24,6 @@ pub struct Finder<'a> {
     pub now: Timestamp,
 }
 
-#[derive(Default)]
 pub struct Found {
     /// Those of the newest matches.
     pub attempts: Attempts,
@@ -48,10 +47,8 @@ struct Matches {
 impl Finder<'_> {
     /// The id may be that of a letter, or of the copy that a redrive sent.
     pub async fn by_id(&mut self, id: &str) -> Result<Found, StoreError> {
-        let has_id = |entry: &IndexEntry| {
-            let ids = [Some(entry.message_id.as_str()), entry.sent_as.as_deref()];
-            ids.into_iter().flatten().any(|own| own.eq_ignore_ascii_case(id))
-        };
+        let has_id =
+            |entry: &IndexEntry| entry.message_ids().any(|own| own.eq_ignore_ascii_case(id));
         let mut attempts = Attempts::default();
         attempts.add_from(self.index, |_| true, has_id).await?;
         attempts.complete(self.index).await?;

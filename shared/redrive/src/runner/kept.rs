@@ -14,13 +14,11 @@ use super::{
     state::{Runner, attend},
 };
 use crate::{
-    Purpose, RedriveError,
+    LONGEST_TURN, Purpose, RedriveError,
     eligibility::{Breadth, Exclusion, InQueue, eligibility},
     plan::ChosenLetter,
 };
 
-/// Other letters are hidden for a whole turn, and must not be for more than 30 seconds.
-const LONGEST_TURN: Duration = Duration::from_secs(22);
 pub const LONGEST_RECEIVING: Duration = Duration::from_secs(10);
 /// How many long polls in a row may bring nothing before FIFO letters count as out of reach.
 const IDLE_POLLS: u32 = 3;

@@ -81,7 +81,7 @@ impl StoredJob {
             if action.job == Some(self.id) {
                 self.job.apply(&action);
             } else {
-                let letters = action.letters().iter().chain(action.erased());
+                let letters = action.handled_or_erased();
                 self.handled_by_others.extend(letters.map(|it| LetterKey::of(&it.message_id)));
             }
         }

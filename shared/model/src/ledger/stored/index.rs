@@ -163,6 +163,11 @@ impl IndexEntry {
         LetterKey::of(&self.message_id)
     }
 
+    /// The ids that a person may know it by: its own, and that of its redriven copy.
+    pub fn message_ids(&self) -> impl Iterator<Item = &str> {
+        [self.message_id.as_str()].into_iter().chain(self.sent_as.as_deref())
+    }
+
     /// Whether the archive has no copy of it, on purpose.
     pub fn is_erased(&self) -> bool {
         self.erasure.is_some()

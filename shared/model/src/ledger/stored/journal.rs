@@ -36,6 +36,10 @@ impl Action {
             _ => &[],
         }
     }
+
+    pub fn handled_or_erased(&self) -> impl Iterator<Item = &HandledLetter> {
+        self.letters().iter().chain(self.erased())
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

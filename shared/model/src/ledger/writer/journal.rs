@@ -16,7 +16,7 @@ const HANDLINGS_KEPT: usize = 10;
 impl LedgerWriter {
     /// The pages to load before `action` is applied.
     pub fn pages_for_action(&self, action: &Action) -> Vec<(PageNumber, String)> {
-        let letters = action.letters().iter().chain(action.erased());
+        let letters = action.handled_or_erased();
         let mut segments: Vec<_> = letters.flat_map(|letter| &letter.segment).collect();
         segments.dedup();
         // A sweep can archive a return before it has read of the send.
