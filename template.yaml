@@ -108,10 +108,16 @@ Parameters:
     AllowedPattern: "|arn:[a-z-]+:secretsmanager:[^,]+(,arn:[a-z-]+:secretsmanager:[^,]+)*"
     ConstraintDescription: must be full ARNs of secrets, separated by commas
     Description: ARNs of further chat secrets, which the tag dlo:chat-route chooses by name.
+  PagerSecret:
+    Type: String
+    Default: ""
+    AllowedPattern: "|arn:[a-z-]+:secretsmanager:.+"
+    ConstraintDescription: must be the full ARN of a secret in Secrets Manager, not the key itself
+    Description: ARN of the secret that holds a PagerDuty integration key. A queue pages if it has the tag dlo:page.
   Settings:
     Type: String
     Default: ""
-    Description: "Rarer settings, such as TRACKER_LABELS=dlq,ops; MASK_KEYS=tax_id. See docs/deploy.md."
+    Description: "Default rules and rarer settings, such as MIN_LETTERS=5; TRACKER_LABELS=dlq,ops. See docs/deploy.md."
   AlertEmail:
     Type: String
     Default: ""
@@ -242,6 +248,9 @@ Conditions:
   LacksDepthAlarms: !Or [!Condition Adopts, !Condition MayDrain]
   HasTracker: !Not [!Equals [!Ref Tracker, none]]
   HasChat: !Not [!Equals [!Ref Chat, none]]
+  HasTeams: !Equals [!Ref Chat, teams]
+  Pages: !Not [!Equals [!Ref PagerSecret, ""]]
+  Notifies: !Or [!Condition HasChat, !Condition Pages]
   HasLogGroups: !Not [!Equals [!Ref LogGroups, ""]]
   NudgesSweeps: !Or [!Condition Adopts, !Condition HasLogGroups]
   HasRedriveTargets: !Not [!Equals [!Ref RedriveTargets, ""]]
@@ -484,7 +493,7 @@ Resources:
 
   ChatQueue:
     Type: AWS::SQS::Queue
-    Condition: HasChat
+    Condition: Notifies
     Metadata:
       checkov: {skip: [{id: CKV_AWS_27, comment: "SQS encrypts it with its own key."}]}
     Properties:
@@ -541,7 +550,7 @@ Resources:
 
   ChatQueuePolicy:
     Type: AWS::SQS::QueuePolicy
-    Condition: HasChat
+    Condition: Notifies
     Properties:
       Queues: [!Ref ChatQueue]
       PolicyDocument:
@@ -595,7 +604,8 @@ Resources:
           DLO_ALLOW_DRAIN: !If [MayDrain, "true", "false"]
           DLO_SWEEP_QUEUE_URL: !If [NudgesSweeps, !Ref SweepQueue, ""]
           DLO_TICKET_QUEUE_URL: !If [HasTracker, !Ref TicketQueue, ""]
-          DLO_CHAT_QUEUE_URL: !If [HasChat, !Ref ChatQueue, ""]
+          DLO_CHAT_QUEUE_URL: !If [Notifies, !Ref ChatQueue, ""]
+          DLO_NOTIFIERS: !If [HasChat, !If [Pages, both, chat], pager]
           DLO_FAILURE_QUEUE_URL: !Ref FailureQueue
           DLO_LOG_GROUPS: !Ref LogGroups
           # What tags may choose among.
@@ -724,7 +734,7 @@ Resources:
                   - !GetAtt FailureQueue.Arn
                   - !If [NudgesSweeps, !GetAtt SweepQueue.Arn, !Ref AWS::NoValue]
                   - !If [HasTracker, !GetAtt TicketQueue.Arn, !Ref AWS::NoValue]
-                  - !If [HasChat, !GetAtt ChatQueue.Arn, !Ref AWS::NoValue]
+                  - !If [Notifies, !GetAtt ChatQueue.Arn, !Ref AWS::NoValue]
               - Effect: Allow
                 Action: s3:GetObject
                 Resource:
@@ -793,7 +803,7 @@ Resources:
           DLO_TRACKER_URL: !Ref TrackerUrl
           DLO_TRACKER_PROJECT: !Ref TrackerProject
           DLO_TRACKER_SECRET: !Ref TrackerSecret
-          DLO_CHAT_QUEUE_URL: !If [HasChat, !Ref ChatQueue, ""]
+          DLO_CHAT_QUEUE_URL: !If [Notifies, !Ref ChatQueue, ""]
           DLO_PAYLOAD: !Ref Payload
       Events:
         Nudges:
@@ -801,6 +811,12 @@ Resources:
           Properties:
             Queue: !GetAtt TicketQueue.Arn
             FunctionResponseTypes: [ReportBatchItemFailures]
+
+  # Invoked through this alias, a function only checks its settings, whatever it is sent.
+  TicketCheck:
+    Type: AWS::Lambda::Alias
+    Condition: HasTracker
+    Properties: {Name: check, FunctionName: !Ref TicketFunction, FunctionVersion: $LATEST}
 
   TicketLogs:
     Type: AWS::Logs::LogGroup
@@ -830,7 +846,7 @@ Resources:
                 Action: secretsmanager:GetSecretValue
                 Resource: !Ref TrackerSecret
               - !If
-                - HasChat
+                - Notifies
                 - Effect: Allow
                   Action: sqs:SendMessage
                   Resource: !GetAtt ChatQueue.Arn
@@ -880,7 +896,7 @@ Resources:
 
   ChatFunction:
     Type: AWS::Serverless::Function
-    Condition: HasChat
+    Condition: Notifies
     Metadata:
       BuildMethod: rust-cargolambda
       BuildProperties: {Binary: alarm-to-chat}
@@ -891,16 +907,17 @@ Resources:
           - {id: CKV_AWS_117, comment: "A VPC is optional: see SubnetIds."}
           - {id: CKV_AWS_173, comment: "Variables hold no secret, only the ARNs of secrets."}
     Properties:
-      Description: Tells chat of alarms and incidents.
+      Description: Tells chat of alarms and incidents, and pages.
       Role: !GetAtt ChatRole.Arn
       MemorySize: 256
       Timeout: 30
       LoggingConfig: {LogFormat: JSON, LogGroup: !Ref ChatLogs}
       Environment:
         Variables:
-          DLO_CHAT: !Ref Chat
+          DLO_CHAT: !If [HasChat, !Ref Chat, ""]
           DLO_CHAT_SECRET: !Ref ChatSecret
           DLO_CHAT_ROUTES: !Ref ChatRoutes
+          DLO_PAGER_SECRET: !Ref PagerSecret
           DLO_TRACKER: !If [HasTracker, !Ref Tracker, ""]
           DLO_PAYLOAD: !Ref Payload
       Events:
@@ -910,16 +927,39 @@ Resources:
             Queue: !GetAtt ChatQueue.Arn
             FunctionResponseTypes: [ReportBatchItemFailures]
 
+  ChatCheck:
+    Type: AWS::Lambda::Alias
+    Condition: Notifies
+    Properties: {Name: check, FunctionName: !Ref ChatFunction, FunctionVersion: $LATEST}
+
+  # Teams switches an idle flow off, and a stack with no letters sends no nudge.
+  KeepAliveRule:
+    Type: AWS::Events::Rule
+    Condition: HasTeams
+    Properties:
+      Description: Has alarm-to-chat post a line to each channel that has been silent for 60 days.
+      ScheduleExpression: rate(1 day)
+      Targets: [{Id: chat, Arn: !GetAtt ChatFunction.Arn}]
+
+  KeepAlivePermission:
+    Type: AWS::Lambda::Permission
+    Condition: HasTeams
+    Properties:
+      FunctionName: !Ref ChatFunction
+      Action: lambda:InvokeFunction
+      Principal: events.amazonaws.com
+      SourceArn: !GetAtt KeepAliveRule.Arn
+
   ChatLogs:
     Type: AWS::Logs::LogGroup
-    Condition: HasChat
+    Condition: Notifies
     Metadata:
       checkov: {skip: [{id: CKV_AWS_158, comment: "Logs hold no letter and no secret, and CloudWatch encrypts them."}]}
     Properties: {RetentionInDays: 30}
 
   ChatRole:
     Type: AWS::IAM::Role
-    Condition: HasChat
+    Condition: Notifies
     Properties:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
@@ -936,7 +976,7 @@ Resources:
                 Resource: !GetAtt ChatQueue.Arn
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
-                Resource: !Ref ChatSecret
+                Resource: [!If [HasChat, !Ref ChatSecret, !Ref AWS::NoValue], !If [Pages, !Ref PagerSecret, !Ref AWS::NoValue]]
               - !If
                 - HasRoutes
                 - Effect: Allow
@@ -950,7 +990,10 @@ Resources:
                 Action: s3:PutObject
                 Resource:
                   - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/chat.json", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+                  - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/*/alerts.json", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
                   - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/stack/digest.json", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+                  - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/stack/storms.json", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
+                  - !Sub ["arn:${AWS::Partition}:s3:::${B}/ledgers/stack/posts.json", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
               - Effect: Allow
                 Action: s3:ListBucket
                 Resource: !Sub ["arn:${AWS::Partition}:s3:::${B}", B: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]]
@@ -1037,6 +1080,18 @@ Resources:
           - Effect: Allow
             Action: lambda:GetFunctionConfiguration
             Resource: !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:*"
+          - !If
+            - HasTracker
+            - Effect: Allow
+              Action: lambda:InvokeFunction
+              Resource: !Ref TicketCheck
+            - !Ref AWS::NoValue
+          - !If
+            - Notifies
+            - Effect: Allow
+              Action: lambda:InvokeFunction
+              Resource: !Ref ChatCheck
+            - !Ref AWS::NoValue
           - !If
             - HasLogGroups
             - Effect: Allow
@@ -1140,7 +1195,7 @@ Resources:
               Resource: !GetAtt TicketQueue.Arn
             - !Ref AWS::NoValue
           - !If
-            - HasChat
+            - Notifies
             - Effect: Allow
               Action: sqs:SendMessage
               Resource: !GetAtt ChatQueue.Arn
@@ -1214,7 +1269,7 @@ Resources:
               Resource: !GetAtt TicketQueue.Arn
             - !Ref AWS::NoValue
           - !If
-            - HasChat
+            - Notifies
             - Effect: Allow
               Action: sqs:SendMessage
               Resource: !GetAtt ChatQueue.Arn
@@ -1264,7 +1319,7 @@ Resources:
       AlarmDescription: Dead letters are open. Run dlo incidents.
       Namespace: DeadLetterOffice
       Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
-      MetricName: OpenLetters
+      MetricName: ActionableLetters
       Statistic: Maximum
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
@@ -1329,7 +1384,7 @@ Resources:
   FailedDeliveriesAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: Tickets or chat messages keep failing. See the logs of open-ticket and alarm-to-chat.
+      AlarmDescription: Tickets, chat messages or pages keep failing. See the logs of open-ticket and alarm-to-chat.
       Namespace: DeadLetterOffice
       Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
       MetricName: FailedDeliveries
@@ -1339,6 +1394,25 @@ Resources:
       Period: 600
       DatapointsToAlarm: 3
       EvaluationPeriods: 3
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic, !If [HasEmail, !Ref HealthTopic, !Ref AWS::NoValue], !If [HasPager, !Ref PagerTopic, !Ref AWS::NoValue]]
+      OKActions: [!Ref AlarmTopic, !If [HasEmail, !Ref HealthTopic, !Ref AWS::NoValue], !If [HasPager, !Ref PagerTopic, !Ref AWS::NoValue]]
+
+  FailedPagesAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: Pages
+    Properties:
+      AlarmDescription: A page could not be delivered, so nobody may have been woken. Run dlo incidents, and then dlo doctor.
+      Namespace: DeadLetterOffice
+      Dimensions: [{Name: Stack, Value: !Ref AWS::StackName}]
+      MetricName: FailedPages
+      Statistic: Sum
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      # It fires at the first failure, and stays on through the three minutes between tries.
+      Period: 60
+      DatapointsToAlarm: 1
+      EvaluationPeriods: 10
       TreatMissingData: notBreaching
       AlarmActions: [!Ref AlarmTopic, !If [HasEmail, !Ref HealthTopic, !Ref AWS::NoValue], !If [HasPager, !Ref PagerTopic, !Ref AWS::NoValue]]
       OKActions: [!Ref AlarmTopic, !If [HasEmail, !Ref HealthTopic, !Ref AWS::NoValue], !If [HasPager, !Ref PagerTopic, !Ref AWS::NoValue]]

@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import sys
 import tarfile
 import urllib.request
@@ -36,8 +37,10 @@ def fetch(tarball: str, sha512: str, member: str) -> Any:
 def main(folder: Path) -> None:
     github = fetch(*GITHUB)
     # All of it is 13 MB, which each test process would parse.
-    is_used = ("/repos/{owner}/{repo}/issues", "/repos/{owner}/{repo}/installation", "/app/inst")
-    paths = {path: it for path, it in github["paths"].items() if path.startswith(is_used)}
+    is_used = re.compile(
+        r"/repos/{owner}/{repo}($|/issues|/installation|/assignees)|/app/inst|/orgs/{org}/issue-types"
+    )
+    paths = {path: it for path, it in github["paths"].items() if is_used.match(path)}
     shared = {
         "parameters": github["components"]["parameters"],
         "schemas": {"app-permissions": github["components"]["schemas"]["app-permissions"]},

@@ -77,8 +77,12 @@ impl Context {
         Ok(operator.with_lambda(aws_sdk_lambda::Client::new(&self.aws)))
     }
 
+    pub fn bucket(&self) -> Option<&str> {
+        self.store.as_ref().map(Store::bucket)
+    }
+
     pub fn renderer(&self) -> Renderer<'_> {
-        let bucket = self.store.as_ref().map_or("", Store::bucket);
+        let bucket = self.bucket().unwrap_or_default();
         Renderer { masker: &self.masker, bucket, now: self.deadline.now() }
     }
 

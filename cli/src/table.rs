@@ -1,6 +1,6 @@
 //! Incidents as a table.
 
-use dlo_model::human;
+use dlo_model::{human, wording::quiet_label};
 use dlo_operations::IncidentSummary;
 use jiff::Timestamp;
 
@@ -21,7 +21,7 @@ fn cells(row: &IncidentSummary<'_>, now: Timestamp) -> [String; 8] {
     let oldest = row.incident.oldest_open_sent_at().unwrap_or(row.first_sent_at);
     let expires_in = row.expires_at.map(|at| human::duration(at.max(now).duration_since(now)));
     let (arrivals, _) = row.incident.arrivals.histogram(SPARKLINE_BARS);
-    let muted = if row.mute.is_some() { " (muted)" } else { "" };
+    let quiet = quiet_label(row.ledger, row.id, now).map(|label| format!(" ({label})"));
     [
         row.id.to_string(),
         human::number(row.open).to_string(),
@@ -30,6 +30,6 @@ fn cells(row: &IncidentSummary<'_>, now: Timestamp) -> [String; 8] {
         expires_in.map_or("-".to_owned(), |time| time.to_string()),
         human::sparkline(&arrivals).to_string(),
         row.ticket.as_ref().map_or("-".to_owned(), |ticket| output::inert(ticket.key)),
-        format!("{}{muted}", row.title),
+        format!("{}{}", row.title, quiet.unwrap_or_default()),
     ]
 }

@@ -1,6 +1,7 @@
 import contextlib
 import gzip
 import json
+import re
 import signal
 import subprocess
 import threading
@@ -14,8 +15,8 @@ from harness.function import Function, InvocationError
 from harness.paths import binary
 from harness.proxy import Proxy
 from harness.released.shift import shift_object, shift_text
-from harness.stand_ins import Tracker
 
+TAG_VALUE = re.compile(r"[\w .:/=+@-]{0,256}")
 HOSTILE = "<!channel> @everyone @user #1 ![x](https://evil.example/x.png) {code} {noformat} *a* <b>"
 
 
@@ -51,15 +52,24 @@ class Office:
         self.connect(slack)
 
     def connect(self, service):
-        is_tracker = isinstance(service, Tracker)
+        managed, local = service.secret_variables
         if isinstance(self.aws, Fake):
             # It has no Secrets Manager.
-            variable = "DLO_TRACKER_TOKEN" if is_tracker else "DLO_CHAT_WEBHOOK_URL"
-            secret = service.secret()
+            variable, secret = local, service.secret()
         else:
-            variable = "DLO_TRACKER_SECRET" if is_tracker else "DLO_CHAT_SECRET"
-            secret = self.aws.secret(uuid.uuid4().hex, service.secret())
+            variable, secret = managed, self.aws.secret(uuid.uuid4().hex, service.secret())
         self.environment |= service.variables() | {variable: secret}
+
+    def use(self, kind):
+        """Starts a stand-in, in place of the one that did its job."""
+        service = self.cleanup.enter_context(kind())
+        self.connect(service)
+        return service
+
+    def tag(self, **tags):
+        assert all(TAG_VALUE.fullmatch(it) for it in tags.values()), "SQS would refuse it"
+        named = {f"dlo:{name.replace('_', '-')}": value for name, value in tags.items()}
+        self.sqs.tag_queue(QueueUrl=self.dlq, Tags=named)
 
     def rotate(self, variable, value):
         secrets = self.aws.client("secretsmanager")

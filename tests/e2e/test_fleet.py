@@ -11,11 +11,6 @@ def tag(office, url, **tags):
     office.sqs.tag_queue(QueueUrl=url, Tags={f"dlo:{name}": value for name, value in tags.items()})
 
 
-def metrics(function):
-    lines = map(json.loads, function.log().splitlines())
-    return [line for line in lines if "_aws" in line]
-
-
 def test_queues_are_found_by_pattern_and_by_tag_with_no_restart(office):
     function = office.function(
         "archive-to-s3", DLO_QUEUES=f"{office.source_name}*", DLO_WATCH_TAGGED="true"
@@ -99,13 +94,13 @@ def test_500_queues_with_one_flooded_and_one_forbidden(office):
     *sweeping, read_marker, write_marker, list_ledgers = office.proxy.steps
     assert len(sweeping) <= 2 * 500 + 1 + 5, "two for each queue, a list and the handing out"
     assert (read_marker, write_marker, list_ledgers) == ("GET format", "PUT format", "GET bucket")
-    (total,) = metrics(function)
+    (total,) = function.metrics()
     assert (total["FinishedSweeps"], total["FailedSweeps"]) == (494, 1)
 
     handed_out = [json.loads(message["Body"]) for message in office.consume(sweeps)]
     archived = [function.invoke(batch(body))["queues"][0]["new"] for body in handed_out]
     assert sorted(archived) == [1, 1, 1, 1, 300]
-    assert len({line["Queue"] for line in metrics(function) if "Queue" in line}) == 5
+    assert len({line["Queue"] for line in function.metrics() if "Queue" in line}) == 5
     for url in urls:
         office.sqs.delete_queue(QueueUrl=url)
 
@@ -114,4 +109,4 @@ def test_a_failed_delivery_is_a_metric(office, slack):
     slack.refusals.append(Response(410, b"channel_is_archived"))
     function = office.function("alarm-to-chat", DLO_STACK="s")
     function.invoke(batch(alarm(office.name)))
-    assert [line["FailedDeliveries"] for line in metrics(function)] == [1]
+    assert [line["FailedDeliveries"] for line in function.metrics()] == [1]

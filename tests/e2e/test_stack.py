@@ -11,6 +11,7 @@ from harness.paths import binary
 from harness.released.recording import Recording
 from harness.released.world import DLQS
 from harness.serving import wait_for
+from harness.stand_ins import PagerDuty
 
 pytestmark = pytest.mark.xdist_group("stacks")
 
@@ -87,7 +88,9 @@ def test_letters_that_sqs_dead_lettered_are_archived_ticketed_and_announced(depl
     assert int(json.loads(source["RedrivePolicy"])["maxReceiveCount"]) == 5
     assert (source["VisibilityTimeout"], dlq["MessageRetentionPeriod"]) == ("180", "1209600")
 
-    assert json.load(dlo(shop, "doctor", f"{shop.name}-dlq").stdout)["findings"] == []
+    examination = json.loads(person_with(shop, "Read")("doctor", f"{shop.name}-dlq", "--json"))
+    checked = sorted(it["service"].split(", ")[1] for it in examination["services"])
+    assert (examination["findings"], checked) == ([], ["GitHub acme/shop", "Slack"])
 
     stack.sam(aws, "delete", "--stack-name", shop.name, "--no-prompts")
     assert len(aws.archived(outputs["BucketName"])) == 4
@@ -146,6 +149,26 @@ def test_with_a_key_of_ones_own_a_drill_reaches_every_hop(deploy, strict_aws, gi
     )
     wait_for("its ticket to close", lambda: github.issues[0].state == "done")
     assert (github.issues[0].fields["labels"], strict_aws.depth(dlq)) == (["dlq", "drill"], (0, 0))
+
+
+def test_a_stack_with_a_pager_and_no_chat_pages_for_a_drill(deploy, strict_aws):
+    with PagerDuty() as pager:
+        shop = deploy(
+            integrations=False,
+            PagerSecret=strict_aws.secret(uuid.uuid4().hex, pager.secret()),
+            Settings=f"PAGER_URL={pager.variables()['DLO_PAGER_URL']}; PAGE=error",
+        )
+        dlq = shop.outputs["DeadLetterQueueUrl"]
+        (checkup,) = json.load(dlo(shop, "doctor", dlq).stdout)["services"]
+        assert (checkup["service"], checkup["problems"]) == (f"Stack {shop.name}, PagerDuty", [])
+
+        drill = dlo(shop, "drill", dlq, "--page", "--timeout", "90s")
+        wait_for("the drill's letter", lambda: sum(strict_aws.depth(dlq)))
+        shop.set_alarm("ALARM")
+        hops = [hop["name"] for hop in json.load(drill.stdout)["hops"] if hop["is_configured"]]
+        assert (hops, drill.wait()) == (["archive", "page"], 0)
+        wait_for("its alert to be resolved", lambda: not pager.alerts[0].is_open)
+        assert pager.alerts[0].event["payload"]["severity"] == "error"
 
 
 def test_adopted_queues_are_handed_out_and_drained_only_by_tag(deploy, strict_aws, github):

@@ -1,5 +1,6 @@
 import itertools
 import json
+import re
 
 from harness.stand_ins import JiraCloud
 
@@ -92,3 +93,14 @@ def test_letters_that_claim_to_be_drills_are_one_ordinary_incident(make_fast_off
     office.tell()
     (issue,) = github.issues
     assert "300 letters" in issue.text and "nothing is broken" not in issue.title
+
+
+def test_a_closed_list_is_replaced_when_the_storm_goes_on(make_fast_office, github):
+    office = make_fast_office(mode="drain")
+    for kinds, state in [(KINDS[:12], "done"), (KINDS[12:14], "declined"), (KINDS[14:15], "open")]:
+        office.flood([{"type": kind} for kind in kinds])
+        office.sweep()
+        office.run("open-ticket")
+        github.issues[-1].set_state(state)
+    waiting = [re.search(r"Waiting for a ticket: (\d+)", it.text)[1] for it in github.issues[10:]]
+    assert waiting == ["2", "4", "5"]

@@ -22,6 +22,7 @@ NOT_IN_THE_TEMPLATE = {
     "DLO_CHAT_TOKEN",
     "DLO_CHAT_WEBHOOK_URL",
     "DLO_CHAT_API_URL",
+    "DLO_PAGER_KEY",
     "DLO_LOG_GROUP",
 }
 # Read while any function starts, or publishes a metric.
@@ -39,10 +40,14 @@ OBJECTS = {
     "runner": "actions/queue=q/job-1/runner.json",
     "edits": "actions/queue=q/job-1/edits.jsonl.gz",
     "damaged": "ledgers/queue=q/counts.json.damaged-1",
-    **{it: f"ledgers/queue=q/{it}.json" for it in ["counts", "tickets", "chat"]},
+    **{it: f"ledgers/queue=q/{it}.json" for it in ["counts", "tickets", "chat", "alerts"]},
     **{it: f"ledgers/queue=q/{it}/000000000001-1.json.gz" for it in [*FOLDERS, "seen"]},
-    **{it: f"ledgers/stack/{it}.json" for it in ["budget", "list", "digest", "format"]},
+    **{
+        it: f"ledgers/stack/{it}.json"
+        for it in ["budget", "list", "digest", "storms", "posts", "format"]
+    },
 }
+OF_NOTIFIERS = {"chat", "alerts", "digest", "storms", "posts"}
 IN_LEDGERS = {kind for kind, key in OBJECTS.items() if key.startswith("ledgers/")}
 
 
@@ -68,7 +73,7 @@ def shared_readers():
                 if owner == "Settings":
                     readers[f"settings.{name}("] = code.replace("self", "settings")
                 elif "&mut Settings" in code:
-                    readers[f"{owner}::{name}("] = code
+                    readers[f"{owner}::{name}("] = code.replace("Self::", f"{owner}::")
     return readers
 
 
@@ -142,7 +147,7 @@ def test_no_function_can_redrive_delete_a_segment_or_drain_unasked(function):
     [
         ("ArchiveRole", OBJECTS, {"letters", "counts", "format", *FOLDERS}, {*FOLDERS, "seen"}),
         ("TicketRole", IN_LEDGERS, {"tickets", "budget", "list"}, set()),
-        ("ChatRole", IN_LEDGERS, {"chat", "digest"}, set()),
+        ("ChatRole", IN_LEDGERS, OF_NOTIFIERS, set()),
         ("ReadPolicy", OBJECTS, set(), set()),
         (
             "RedrivePolicy",
@@ -153,8 +158,8 @@ def test_no_function_can_redrive_delete_a_segment_or_drain_unasked(function):
         (
             "ErasePolicy",
             set(),
-            set(OBJECTS) - {"chat", "seen", "budget", "digest", "format"},
-            set(OBJECTS) - {"chat", "budget", "digest", "format"},
+            set(OBJECTS) - OF_NOTIFIERS - {"seen", "budget", "format"},
+            set(OBJECTS) - OF_NOTIFIERS - {"budget", "format"},
         ),
     ],
 )
@@ -204,6 +209,8 @@ def test_only_a_person_may_reach_other_destinations_and_only_after_opting_in(act
             for policy in properties.get("Policies", [properties]):
                 listed = policy["PolicyDocument"]["Statement"]
                 granting = (it for it in listed if f'"{action}"' in json.dumps(it))
+                # An alias of ours by that name only checks settings.
+                granting = (it for it in granting if not re.search(r'Check"}}', json.dumps(it)))
                 granted |= {(name, it.get("Fn::If", [None])[0]) for it in granting}
     assert granted == {("RedrivePolicy", "HasRedriveTargets")}
     assert TEMPLATE["Parameters"]["RedriveTargets"]["Default"] == ""
@@ -254,7 +261,8 @@ def test_alarms_and_the_dashboard_use_metrics_that_are_published():
         for metric in it["properties"].get("metrics", [])
         if len(metric) > 1
     }
-    assert {it["MetricName"] for it in ours} | drawn == published
+    assert {it["MetricName"] for it in ours} | drawn | {"OpenLetters"} == published
+    assert "{DeadLetterOffice,Stack,Queue}" in json.dumps(widgets), "which draws OpenLetters"
 
 
 def columns_of(table):

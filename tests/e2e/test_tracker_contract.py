@@ -3,7 +3,7 @@
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -37,7 +37,8 @@ def test_counts_are_refreshed_and_edits_are_kept(office, tracker):
     assert ("3 letters" in issue.text, "2 letters" in issue.text) == (True, False)
 
     issue.edit("Next steps", "Do not redrive")
-    assert more(office) == ["refreshed"]
+    # Each edit of a Jira issue is an e-mail, so there the counts wait for the next news.
+    assert more(office) == ([] if isinstance(tracker, JiraDataCenter) else ["refreshed"])
     assert more(office, 16) == ["refreshed", "commented"]
     assert all(text in issue.text for text in ["Looking into it", "Do not redrive", "20 letters"])
     assert (issue.text.count("Latest counts"), "4 letters" in issue.text) == (1, False)
@@ -94,6 +95,12 @@ def test_one_ticket_despite_a_lost_answer_a_lagging_search_and_five_runs(office,
         reports = list(pool.map(lambda _: office.run("open-ticket", nudge), range(5)))
     assert [failed(report) for report in reports] == [["m0"]] * 5
     tracker.is_lagging = False
+    (claim,) = (state["claim"] for state in office.ledger("tickets")["incidents"].values())
+    began, settled = (
+        datetime.fromisoformat(claim["attempt"][f"{it}_at"]) for it in ["started", "settled"]
+    )
+    minutes = {"jira": 10, "jira-dc": 3}.get(tracker.kind, 1)
+    assert (settled - began) // timedelta(minutes=1) == minutes, "as long as its search can lag"
     assert (more(office, 0), len(tracker.issues)) == (["found"], 1)
 
 
@@ -159,6 +166,14 @@ def test_labels_assignee_type_and_fields_are_settings(office, tracker):
         "jira-dc": jira | {"assignee": {"name": "42"}},
     }[tracker.kind] | {"milestone": 7}
     assert {name: tracker.issues[0].fields[name] for name in expected} == expected
+
+
+def test_a_ticket_is_made_without_an_assignee_who_has_left(office, tracker, slack):
+    assert more(office, DLO_TRACKER_ASSIGNEE="7") == ["opened"]
+    office.run("alarm-to-chat")
+    (issue,) = tracker.issues
+    assert not any("assignee" in name for name in issue.fields)
+    assert all("would not take" in it for it in [text_of(issue.comments[0]), *slack.texts()])
 
 
 def test_the_vendors_descriptions_refuse_what_is_wrong():

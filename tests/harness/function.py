@@ -19,6 +19,9 @@ class InvocationError(Exception):
 class Function(Server):
     """Serves Lambda's runtime API to one process."""
 
+    # What it is invoked as. An alias comes after one more colon.
+    arn = "arn:aws:lambda:us-east-1:0:function:local"
+
     def __init__(self, program: str | Path, environment: dict[str, str]) -> None:
         super().__init__()
         self._program = program if isinstance(program, Path) else binary(program)
@@ -56,7 +59,7 @@ class Function(Server):
         response.headers |= {
             "Lambda-Runtime-Aws-Request-Id": "request",
             "Lambda-Runtime-Deadline-Ms": str(int((time.time() + seconds) * 1000)),
-            "Lambda-Runtime-Invoked-Function-Arn": "arn:aws:lambda:us-east-1:0:function:local",
+            "Lambda-Runtime-Invoked-Function-Arn": self.arn,
         }
         return response
 
@@ -78,3 +81,6 @@ class Function(Server):
 
     def log(self) -> str:
         return Path(self._log.name).read_text()
+
+    def metrics(self) -> list[dict[str, Any]]:
+        return [line for line in map(json.loads, self.log().splitlines()) if "_aws" in line]

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use clap::Args;
 use dlo_model::QueueRef;
-use dlo_operations::Hop;
+use dlo_operations::{Hop, Loudness};
 
 use crate::{
     arguments::{Global, expect},
@@ -15,11 +15,14 @@ use crate::{
 ///
 /// It starts no sweep, so it shows how long a real failure would take to be told.
 #[derive(Args)]
-#[command(after_help = "Example:\n  dlo drill orders-dlq")]
+#[command(after_help = "Examples:\n  dlo drill orders-dlq\n  dlo drill orders-dlq --page")]
 pub struct Drill {
     /// [default: the only queue that the bucket serves]
     #[arg(value_parser = expect::<QueueRef>)]
     queue: Option<QueueRef>,
+    /// Also page, at the queue's severity or else as critical, and mention its people in chat
+    #[arg(long)]
+    page: bool,
     /// Give up after this long
     #[arg(long, default_value = "10m", value_parser = when::duration)]
     timeout: Duration,
@@ -35,13 +38,18 @@ impl Drill {
                 "Sent the letter of incident {id}. The depth alarm or the schedule should bring a sweep within 5 minutes."
             ));
         };
-        let report = operator.drill(self.queue, self.timeout, on_sent).await?;
+        let loudness = if self.page { Loudness::Paging } else { Loudness::Quiet };
+        let report = operator.drill(self.queue, loudness, self.timeout, on_sent).await?;
         if context.json {
             output::json(&report)?;
         } else {
             for hop in &report.hops {
                 output::print(&line(hop))?;
             }
+        }
+        let lacks_page = self.page && report.hops.last().is_some_and(|page| !page.is_configured);
+        if lacks_page {
+            output::say("Nobody was paged, because the stack has no PagerSecret.");
         }
         output::say(if report.cleaned_up {
             "Discarded the letter, which closes its ticket."
@@ -50,7 +58,7 @@ impl Drill {
         });
         Ok(if report.was_interrupted {
             Exit::Interrupted
-        } else if report.cleaned_up && !report.hops.iter().any(Hop::is_awaited) {
+        } else if report.cleaned_up && !lacks_page && !report.hops.iter().any(Hop::is_awaited) {
             Exit::Done
         } else {
             Exit::Partial

@@ -95,7 +95,7 @@ pub fn out_of_reach(receipt: &Receipt) -> Vec<String> {
     let tickets: String = tickets.into_iter().flat_map(|url| [" ", url]).collect();
     lines.extend(
         [
-            &format!("Tickets and chat messages, which hold values if the Payload parameter is `masked`.{tickets}"),
+            &format!("Tickets, chat messages and pages, which hold values if the Payload parameter is `masked`.{tickets}"),
             "Replicas and backups of the bucket. S3 does not replicate the deletion of a version.",
             "Athena's results, and whatever was saved from `dlo letters` or sent with --copy.",
             "Messages in other queues, payloads that letters point to in S3, and the consumer's log.",

@@ -1,6 +1,6 @@
 use clap::Args;
 use dlo_model::QueueRef;
-use dlo_operations::IncidentSummary;
+use dlo_operations::IncidentDetails;
 
 use crate::{
     arguments::{Global, expect},
@@ -9,7 +9,7 @@ use crate::{
     output,
 };
 
-/// Show one incident in full
+/// Show one incident in full, with its rules and who was told
 #[derive(Args)]
 #[command(after_help = "Example:\n  dlo show 3fa9")]
 pub struct Show {
@@ -23,11 +23,13 @@ pub struct Show {
 impl Show {
     pub async fn run(self, global: Global) -> anyhow::Result<Exit> {
         let context = Context::new(global, self.queue.as_ref()).await?;
-        let (ledger, id) = context.viewer()?.incident(&self.id, self.queue.as_ref()).await?;
+        let (viewer, renderer) = (context.viewer()?, context.renderer());
+        let (ledger, id) = viewer.incident(&self.id, self.queue.as_ref()).await?;
+        let alerts = viewer.alerts(ledger.counts.queue_arn.name()).await?;
         if context.json {
-            output::json(&IncidentSummary::of(&ledger, id, context.renderer()))?;
-        } else if let Some(view) = context.renderer().incident_view(&ledger, id) {
-            output::document(&view.dossier())?;
+            output::json(&IncidentDetails::of(&ledger, &alerts, id, renderer))?;
+        } else if let Some(view) = renderer.incident_view(&ledger, id) {
+            output::document(&view.dossier(&alerts))?;
         }
         Ok(Exit::Done)
     }

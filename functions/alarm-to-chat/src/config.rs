@@ -1,11 +1,10 @@
+use dlo_channels::ChannelsConfig;
 use dlo_model::{QueueRef, mask::Masker};
 use dlo_runtime::{BadSettings, Bucket, Settings};
 
-use crate::services::ServiceConfig;
-
 pub struct Config {
     pub bucket: Bucket,
-    pub service: Option<ServiceConfig>,
+    pub channels: ChannelsConfig,
     pub(crate) watched: Vec<QueueRef>,
     /// Whether a new incident should wait for its ticket's link.
     pub(crate) has_tracker: bool,
@@ -17,8 +16,8 @@ impl Config {
         let bucket = settings.bucket();
         let watched = settings.queues();
         let masker = settings.masker();
-        let service = ServiceConfig::read(&mut settings);
+        let channels = ChannelsConfig::read(&mut settings);
         let has_tracker = settings.text("DLO_TRACKER").is_some();
-        settings.finish(|| Some(Self { bucket: bucket?, watched, service, has_tracker, masker }))
+        settings.finish(|| Some(Self { bucket: bucket?, watched, channels, has_tracker, masker }))
     }
 }

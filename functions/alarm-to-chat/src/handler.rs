@@ -1,64 +1,48 @@
-//! One invocation: its alarms first, and then the notices of each nudged queue.
+//! One invocation. Chat and the pager are served side by side, so that neither waits for the other.
 
-use dlo_lambda::{Failure, Task, metrics, nudged};
-use dlo_model::{event::Event, wording::Renderer};
+use dlo_channels::Channels;
+use dlo_lambda::{Failure, Task, nudged};
+use dlo_outbound::Checkup;
 use dlo_runtime::Deadline;
 use dlo_store::Store;
-use tracing::{info, warn};
+use tracing::info;
 
-use crate::{Config, Report, Undelivered, error::Error, services::Routes};
+use crate::{Config, Report, chat::Announcer, context::Context, paging};
 
 pub struct ChatHandler {
     pub config: Config,
     pub store: Store,
-    pub routes: Option<Routes>,
+    pub channels: Channels,
 }
 
 impl ChatHandler {
     pub async fn handle(&self, tasks: Vec<Task>, deadline: Deadline) -> Result<Report, Failure> {
-        let mut report = Report::default();
-        let Some(routes) = &self.routes else { return Ok(report) };
-
-        for task in &tasks {
-            let (service, document) = match &task.event {
-                Event::Alarm(alarm) => self.describe(routes, alarm, &deadline).await,
-                Event::Text { subject, body } => (
-                    routes.default.as_ref(),
-                    self.renderer(&deadline).text(subject.as_deref(), body),
-                ),
-                Event::Everything | Event::Schedule | Event::Nudge(_) => continue,
-            };
-            match service.post(&document, None, &deadline).await {
-                Ok(_) => report.posted += 1,
-                // No ledger remembers an alarm, so whoever brought it must bring it again.
-                Err(error) if task.message_id.is_none() => {
-                    metrics::failed_delivery(&deadline);
-                    return Err(Failure::NotDelivered(error.reason));
-                }
-                Err(error) => {
-                    warn!(%error, "an alarm was not posted, and will be tried again");
-                    metrics::failed_delivery(&deadline);
-                    report.retries.add(task);
-                    report.errors.push(Undelivered { queue: None, error: error.reason });
-                }
-            }
+        let Self { config, store, channels } = self;
+        if channels.chat.is_none() && channels.pager.is_none() {
+            return Ok(Report::default());
         }
+        let context = Context { config, store, deadline: &deadline };
+        let queues = nudged(&tasks, &config.watched, store.queues()).await?;
+        let chat = async {
+            let Some(routes) = &channels.chat else { return Ok(Report::default()) };
+            Announcer::new(context, channels, routes).run(&tasks, &queues).await
+        };
+        let pages = async {
+            let Some(pager) = &channels.pager else { return Report::default() };
+            paging::run(context, pager.as_ref(), &queues).await
+        };
+        let (chat, pages) = tokio::join!(Box::pin(chat), Box::pin(pages));
 
-        for queue in nudged(&tasks, &self.config.watched, self.store.queues()).await? {
-            if let Err(error) = self.announce(routes, &queue, &deadline, &mut report.posted).await {
-                warn!(%queue, %error, "notices are still due");
-                if !matches!(&error, Error::Store(error) if error.is_another_run()) {
-                    metrics::failed_delivery(&deadline);
-                }
-                report.retries.add_nudges(&tasks, &queue);
-                report.errors.push(Undelivered { queue: Some(queue), error: error.to_string() });
-            }
+        let mut report = Report { paged: pages.paged, resolved: pages.resolved, ..chat? };
+        report.errors.extend(pages.errors);
+        for queue in report.errors.iter().filter_map(|undelivered| undelivered.queue.as_ref()) {
+            report.retries.add_nudges(&tasks, queue);
         }
-        info!(posted = report.posted, "done");
+        info!(posted = report.posted, paged = report.paged, resolved = report.resolved, "done");
         Ok(report)
     }
 
-    pub(crate) fn renderer(&self, deadline: &Deadline) -> Renderer<'_> {
-        Renderer { masker: &self.config.masker, bucket: self.store.bucket(), now: deadline.now() }
+    pub async fn check(&self, deadline: Deadline) -> Vec<Checkup> {
+        self.channels.check(&deadline).await
     }
 }

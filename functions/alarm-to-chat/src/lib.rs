@@ -1,13 +1,11 @@
-//! Posts each alarm's change to chat, and whatever the ledgers say has not been posted yet.
+//! Posts each alarm's change to chat, and whatever the ledgers say has not been posted or paged.
 
-pub mod services;
-
-mod alarms;
+mod chat;
 mod config;
-mod digest;
+mod context;
 mod error;
 mod handler;
-mod notices;
+mod paging;
 mod report;
 
 pub use config::Config;

@@ -9,8 +9,8 @@ async fn main() -> ExitCode {
     let start = async || {
         let config = Config::read(Settings::from_env())?;
         let aws = aws::loader().load().await;
-        let routes = config.service.as_ref().map(|service| service.connect(&aws));
-        Ok(ChatHandler { store: Store::connect(&aws, &config.bucket), routes, config })
+        let channels = config.channels.connect(&aws);
+        Ok(ChatHandler { store: Store::connect(&aws, &config.bucket), channels, config })
     };
-    dlo_lambda::serve(start, ChatHandler::handle).await
+    dlo_lambda::serve_with_check(start, ChatHandler::handle, ChatHandler::check).await
 }

@@ -7,6 +7,9 @@ use serde::Serialize;
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
     pub posted: u64,
+    /// How many alerts were triggered, and how many resolved.
+    pub paged: u64,
+    pub resolved: u64,
     pub errors: Vec<Undelivered>,
     #[serde(flatten)]
     pub retries: Retries,
@@ -14,7 +17,7 @@ pub struct Report {
 
 #[derive(Debug, Serialize)]
 pub struct Undelivered {
-    /// Null for an alarm.
+    /// Null for what is about no queue, such as an alarm.
     pub queue: Option<QueueName>,
     pub error: String,
 }

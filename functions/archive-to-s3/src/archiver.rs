@@ -15,6 +15,7 @@ use tracing::warn;
 use crate::{
     Config, Report,
     measures::{self, Measures},
+    nudges::Occasion,
     turn::Turn,
     upkeep::Upkeep,
     watchlist::QUEUES_AT_ONCE,
@@ -130,7 +131,7 @@ impl Archiver {
                 if let Some(counts) = swept.counts.as_ref().filter(|it| {
                     swept.report.skipped.is_some() && it.may_owe_notices(deadline.now())
                 }) {
-                    self.turn().nudge(counts.clone(), &glancing).await;
+                    self.turn().nudge(counts.clone(), Occasion::Unchanged, &glancing).await;
                 }
                 (queue, swept)
             };

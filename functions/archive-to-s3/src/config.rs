@@ -43,6 +43,8 @@ impl Config {
         let log_groups = choices.log_groups.clone();
         policy.choices = Some(choices);
         if let Some(profile) = &mut policy.profile {
+            profile.rules = settings.rules();
+            profile.notifiers = settings.optional("DLO_NOTIFIERS").unwrap_or_default();
             profile.reads_logs = !log_groups.allowed.is_empty();
             profile.ticket_queue_url =
                 targets.tickets.as_ref().and(settings.text("DLO_TICKET_QUEUE_URL"));

@@ -31,6 +31,7 @@ pub fn log(report: &Report) {
 #[derive(Default)]
 pub struct Measures {
     open: u64,
+    actionable: u64,
     oldest_seconds: u64,
 }
 
@@ -45,8 +46,11 @@ impl Measures {
                 deadline,
             );
         }
+        // The stack's alarms must not tell what the rules hold back.
+        let actionable = counts.incidents.values().filter(|it| it.hold.is_none());
+        self.actionable += actionable.clone().map(Incident::open).sum::<u64>();
         // Someone has looked at a muted incident, so it is not stalled.
-        let unmuted = counts.incidents.values().filter(|it| it.mute_at(now).is_none());
+        let unmuted = actionable.filter(|it| it.mute_at(now).is_none());
         let oldest = unmuted.filter_map(Incident::oldest_open_sent_at).min();
         let age = oldest.and_then(|at| now.duration_since(at).as_secs().try_into().ok());
         self.open += open;
@@ -66,7 +70,7 @@ impl Measures {
         } else {
             count(|it| !has_failed(it) && it.reason != Some(Reason::AnotherSweep))
         };
-        let values = [
+        let mut values = vec![
             (Metric::LettersArchived, reports.iter().map(|it| it.new).sum()),
             (Metric::OpenLetters, self.open),
             (Metric::OldestLetterAge, self.oldest_seconds),
@@ -77,6 +81,8 @@ impl Measures {
             ),
             (Metric::FailedSweeps, failed + u64::from(could_not_list || is_misconfigured)),
         ];
+        values
+            .extend((self.actionable > 0).then_some((Metric::ActionableLetters, self.actionable)));
         metrics::publish(None, &values, deadline);
     }
 }

@@ -10,7 +10,7 @@ use dlo_runtime::Deadline;
 use dlo_sweep::{Sweeper, Swept, Urgency};
 use tracing::warn;
 
-use crate::Config;
+use crate::{Config, nudges::Occasion};
 
 const NUDGE_TIME: Duration = Duration::from_secs(3);
 /// How long the first incidents of a long sweep wait before they are passed on.
@@ -41,12 +41,12 @@ impl Turn<'_> {
         let mut swept = self.sweep(queue, &working.leaving(for_lookup)).await;
         let Some(counts) = &swept.counts else { return swept };
         // Letters that carry their error do not wait for the search.
-        self.nudge(counts.clone(), deadline).await;
+        self.nudge(counts.clone(), Occasion::Written, deadline).await;
         // The run that holds the queue looks its letters up.
         if swept.report.locked_for.is_none()
             && let Some(counts) = self.find_causes(counts, &working).await
         {
-            self.nudge(counts.clone(), deadline).await;
+            self.nudge(counts.clone(), Occasion::Written, deadline).await;
             swept.counts = Some(counts);
         }
         swept.report.note_awaited(swept.counts.as_ref());
@@ -84,10 +84,10 @@ impl Turn<'_> {
         None
     }
 
-    pub async fn nudge(&self, counts: Counts, deadline: &Deadline) {
+    pub async fn nudge(&self, counts: Counts, occasion: Occasion, deadline: &Deadline) {
         let queue = counts.queue_arn.name().clone();
-        if deadline.limit(self.config.targets.nudge(self.sweeper, counts, deadline)).await.is_err()
-        {
+        let nudging = self.config.targets.nudge(self.sweeper, counts, occasion, deadline);
+        if deadline.limit(nudging).await.is_err() {
             warn!(%queue, "ran out of time to nudge; the next sweep will");
         }
     }
@@ -98,7 +98,7 @@ impl Turn<'_> {
             if let Ok(read) = self.sweeper.store.counts(queue).await
                 && let Some(counts) = read.stored.into_body()
             {
-                self.nudge(counts, deadline).await;
+                self.nudge(counts, Occasion::Written, deadline).await;
             }
         }
     }

@@ -18,7 +18,7 @@ use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use tracing::warn;
 
-use crate::nudges::Targets;
+use crate::nudges::{Occasion, Targets};
 
 /// Each may hold a few pages of its index in memory.
 const LEDGERS_AT_ONCE: usize = 4;
@@ -99,7 +99,7 @@ async fn tend(
         Ok(None) => Tended::Done,
         Ok(Some(counts)) => {
             let tended = if counts.reindex.is_some() { Tended::Unfinished } else { Tended::Done };
-            targets.nudge(sweeper, counts, deadline).await;
+            targets.nudge(sweeper, counts, Occasion::Written, deadline).await;
             tended
         }
         Err(error) => {

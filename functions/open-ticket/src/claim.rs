@@ -11,12 +11,9 @@ use dlo_model::{
 use dlo_outbound::Recovery;
 use dlo_runtime::Deadline;
 use dlo_store::Lease;
-use jiff::SignedDuration;
+use dlo_trackers::Tracker;
 
-use crate::{Error, trackers::Tracker};
-
-/// How long a tracker may take to show a ticket that it has created, with room for clocks to differ.
-const SEARCH_LAG: SignedDuration = SignedDuration::from_secs(90);
+use crate::Error;
 
 /// A claim inside a leased document.
 pub(crate) struct Claimant<'a, P> {
@@ -53,10 +50,11 @@ impl<P: LedgerDocument> Claimant<'_, P> {
     /// The outcome is left in the claim, for the caller to save.
     pub async fn create(&mut self, project: &str, text: &Document) -> Result<Ticket, Error> {
         let body = self.tracker.render(text);
+        let search_lag = self.tracker.timing().search_lag;
         let attempt = Attempt {
             project: project.to_owned(),
             started_at: self.deadline.now(),
-            settled_at: self.deadline.at().plus(SEARCH_LAG),
+            settled_at: self.deadline.at().plus(search_lag),
         };
         *self.claim() = Claim {
             attempt: Some(attempt.clone()),
@@ -71,9 +69,11 @@ impl<P: LedgerDocument> Claimant<'_, P> {
             .as_ref()
             .is_err_and(|error| matches!(error.recovery, Recovery::CheckIfDone { .. }));
         self.claim().attempt = is_unsure
-            .then_some(Attempt { settled_at: self.deadline.now().plus(SEARCH_LAG), ..attempt });
-        self.claim().ticket = created.as_ref().ok().cloned();
-        self.claim().created_at = created.is_ok().then(|| self.deadline.now());
-        Ok(created?)
+            .then_some(Attempt { settled_at: self.deadline.now().plus(search_lag), ..attempt });
+        let created = created?;
+        self.claim().ticket = Some(created.ticket.clone());
+        self.claim().created_at = Some(self.deadline.now());
+        self.claim().refused_assignee = created.refused_assignee;
+        Ok(created.ticket)
     }
 }

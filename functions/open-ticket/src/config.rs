@@ -1,7 +1,6 @@
 use dlo_model::{QueueRef, mask::Masker};
 use dlo_runtime::{BadSettings, Bucket, Settings};
-
-use crate::trackers::TrackerConfig;
+use dlo_trackers::TrackerConfig;
 
 pub struct Config {
     pub bucket: Bucket,

@@ -4,13 +4,15 @@ use std::time::Duration;
 
 use dlo_lambda::{Failure, Task, metrics, nudged};
 use dlo_model::{QueueName, wording::Renderer};
+use dlo_outbound::Checkup;
 use dlo_queue::Queues;
 use dlo_runtime::Deadline;
 use dlo_store::Store;
+use dlo_trackers::{Tracker, check_projects};
 use jiff::Timestamp;
 use tracing::{info, warn};
 
-use crate::{Config, Done, Error, QueueReport, Report, trackers::Tracker};
+use crate::{Config, Done, Error, QueueReport, Report};
 
 pub struct TicketHandler {
     pub config: Config,
@@ -42,6 +44,14 @@ impl TicketHandler {
             report.queues.push(QueueReport { queue, done, error: error.map(|it| it.to_string()) });
         }
         Ok(report)
+    }
+
+    pub async fn check(&self, deadline: Deadline) -> Vec<Checkup> {
+        let Some((tracker, config)) = self.tracker.as_deref().zip(self.config.tracker.as_ref())
+        else {
+            return Vec::new();
+        };
+        check_projects(tracker, &config.projects(), &deadline).await
     }
 
     pub(crate) fn renderer(&self, now: Timestamp) -> Renderer<'_> {

@@ -17,5 +17,5 @@ async fn main() -> ExitCode {
             config,
         })
     };
-    dlo_lambda::serve(start, TicketHandler::handle).await
+    dlo_lambda::serve_with_check(start, TicketHandler::handle, TicketHandler::check).await
 }

@@ -16,12 +16,16 @@ const NAMESPACE: &str = "DeadLetterOffice";
 pub enum Metric {
     LettersArchived,
     OpenLetters,
+    /// Those of them that no rule holds back. It is published only when there are some.
+    ActionableLetters,
     OldestLetterAge,
     FinishedSweeps,
     IncompleteSweeps,
     /// What only a person can mend: a queue that is missing or forbidden, a broken archive.
     FailedSweeps,
     FailedDeliveries,
+    /// Those of them that were pages, whose alarm does not wait for a second failure.
+    FailedPages,
 }
 
 /// Outside a stack nothing reads metrics, so nothing is written.
@@ -36,6 +40,10 @@ pub fn publish(queue: Option<&QueueName>, values: &[(Metric, u64)], deadline: &D
 /// A ticket, a post or a nudge that was due and did not go out.
 pub fn failed_delivery(deadline: &Deadline) {
     publish(None, &[(Metric::FailedDeliveries, 1)], deadline);
+}
+
+pub fn failed_page(deadline: &Deadline) {
+    publish(None, &[(Metric::FailedDeliveries, 1), (Metric::FailedPages, 1)], deadline);
 }
 
 fn line(stack: &str, queue: Option<&QueueName>, values: &[(Metric, u64)], now: Timestamp) -> Value {

@@ -43,7 +43,9 @@ pub struct Retries(SqsBatchResponse);
 
 impl Retries {
     pub fn add(&mut self, task: &Task) {
-        if let Some(id) = &task.message_id {
+        if let Some(id) = &task.message_id
+            && self.0.batch_item_failures.iter().all(|failure| failure.item_identifier != *id)
+        {
             self.0.add_failure(id);
         }
     }

@@ -64,6 +64,7 @@ pub fn sweep(ledger: &mut Ledger, letters: &[Letter], now: Timestamp) -> Vec<Inc
         writer.file(&numbered(letter, index), filing, segment(), Mode::Keep, now)
     };
     let incidents: Vec<_> = letters.iter().zip(&filings).enumerate().map(file).collect();
+    writer.apply_rules(now);
     ledger.counts = writer.counts;
     ledger.details = writer.details;
     // A commit would take this from the index, which these examples do not keep.

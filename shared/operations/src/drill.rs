@@ -5,6 +5,7 @@ use std::time::Duration;
 use dlo_model::{
     IncidentId, Letter, QueueArn, QueueRef,
     diagnosis::{DRILL_KIND, Diagnoser},
+    ledger::AlertState,
 };
 use dlo_queue::Outgoing;
 use dlo_redrive::{Filter, LetterSource, Operation, Outcome, Purpose, RedriveError, Request};
@@ -17,10 +18,18 @@ use crate::{OperationError, Operator, lookup::open_queue};
 
 const POLL: Duration = Duration::from_millis(500);
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Loudness {
+    /// It pages and mentions nobody, whatever the queue's rules say.
+    Quiet,
+    Paging,
+}
+
 #[derive(Debug, Serialize)]
 pub struct DrillReport {
     pub incident: IncidentId,
-    pub hops: [Hop; 3],
+    /// The archive, the ticket and chat, and the page if one was asked for.
+    pub hops: Vec<Hop>,
     pub cleaned_up: bool,
     #[serde(skip)]
     pub was_interrupted: bool,
@@ -46,6 +55,7 @@ impl Operator {
     pub async fn drill(
         &self,
         given: Option<QueueRef>,
+        loudness: Loudness,
         timeout: Duration,
         on_sent: impl FnOnce(IncidentId),
     ) -> Result<DrillReport, OperationError> {
@@ -55,16 +65,20 @@ impl Operator {
             (None, _) => return Err(OperationError::NoQueueToDrill),
         };
         let queue = self.queue(&given).await?;
-        let incident = self.send_drill(&queue).await?;
+        let incident = self.send_drill(&queue, loudness).await?;
         on_sent(incident);
 
-        let hops = self.follow(&queue, incident, timeout).await;
+        let hops = self.follow(&queue, incident, loudness, timeout).await;
         let was_interrupted = self.locker.progress.resume();
         let cleaned_up = self.clean_up(queue, incident).await?;
         Ok(DrillReport { incident, hops: hops?, cleaned_up, was_interrupted })
     }
 
-    async fn send_drill(&self, arn: &QueueArn) -> Result<IncidentId, OperationError> {
+    async fn send_drill(
+        &self,
+        arn: &QueueArn,
+        loudness: Loudness,
+    ) -> Result<IncidentId, OperationError> {
         let (queue, _) = open_queue(&self.viewer.queues, &QueueRef::Arn(arn.clone())).await?;
         let mark = format!("dlo-drill-{}", self.viewer.deadline.run_id());
         let body = json!({"type": DRILL_KIND, "drill_id": mark}).to_string();
@@ -73,7 +87,9 @@ impl Operator {
 
         // Anyone can send a letter like this one, so the ledger says which are drills.
         let register = async |lock: &mut QueueLock| {
-            lock.ledger.writer.counts.drills.insert(id, self.viewer.deadline.now());
+            let counts = &mut lock.ledger.writer.counts;
+            counts.drills.insert(id, self.viewer.deadline.now());
+            counts.paging_drills.extend((loudness == Loudness::Paging).then_some(id));
             Ok(())
         };
         self.locker.hold(arn, Purpose::Ledger, register).await?;
@@ -93,15 +109,15 @@ impl Operator {
         &self,
         queue: &QueueArn,
         id: IncidentId,
+        loudness: Loudness,
         timeout: Duration,
-    ) -> Result<[Hop; 3], OperationError> {
+    ) -> Result<Vec<Hop>, OperationError> {
         let waiting = self.viewer.deadline.at_most(timeout);
         let sent_at = waiting.now();
-        let mut hops = ["archive", "ticket", "chat"].map(|name| Hop {
-            name,
-            seconds: None,
-            is_configured: true,
-        });
+        let page = (loudness == Loudness::Paging).then_some("page");
+        let names = ["archive", "ticket", "chat"].into_iter().chain(page);
+        let mut hops: Vec<_> =
+            names.map(|name| Hop { name, seconds: None, is_configured: true }).collect();
         while hops.iter().any(Hop::is_awaited)
             && !waiting.remaining().is_zero()
             && !self.locker.progress.is_stopped()
@@ -114,7 +130,11 @@ impl Operator {
             let states = [
                 (ledger.counts.incidents.contains_key(&id), true),
                 (ledger.tickets.ticket(id).is_some(), profile.ticket_queue_url.is_some()),
-                (ledger.chat.incidents.contains_key(&id), profile.chat_queue_url.is_some()),
+                (ledger.chat.incidents.contains_key(&id), profile.has_chat()),
+                (
+                    loudness == Loudness::Paging && self.was_paged(queue, id).await?,
+                    profile.has_pager(),
+                ),
             ];
             for (hop, (is_reached, is_configured)) in hops.iter_mut().zip(states) {
                 hop.is_configured = is_configured || is_reached;
@@ -124,6 +144,11 @@ impl Operator {
             }
         }
         Ok(hops)
+    }
+
+    async fn was_paged(&self, queue: &QueueArn, id: IncidentId) -> Result<bool, OperationError> {
+        let alerts = self.viewer.alerts(queue.name()).await?;
+        Ok(alerts.incidents.get(&id).is_some_and(|alert| alert.state != AlertState::Pending))
     }
 
     /// Returns whether the letter could be reached.

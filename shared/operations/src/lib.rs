@@ -10,6 +10,7 @@ pub mod trace;
 
 mod archive;
 mod attempts;
+mod details;
 mod drill;
 mod error;
 mod jobs;
@@ -30,7 +31,8 @@ mod sweep;
 mod upgrade_gate;
 mod viewer;
 
-pub use drill::{DrillReport, Hop};
+pub use details::IncidentDetails;
+pub use drill::{DrillReport, Hop, Loudness};
 pub use error::OperationError;
 pub use jobs::{JobSummary, Stage};
 pub use letters::{Letters, ListedLetter};

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use dlo_model::{
     IncidentId, QueueArn, Safe,
-    ledger::{Incident, IncidentBasis, JobId, Ledger},
+    ledger::{Hold, Incident, IncidentBasis, JobId, Ledger},
     wording::Renderer,
 };
 use jiff::Timestamp;
@@ -44,6 +44,8 @@ pub struct IncidentSummary<'l> {
     pub expires_at: Option<Timestamp>,
     pub ticket: Option<TicketSummary<'l>>,
     pub mute: Option<MuteSummary<'l>>,
+    /// The rule that keeps it from tickets, chat and the pager.
+    pub held_by: Option<Hold>,
     pub handlings: Vec<HandlingSummary<'l>>,
 }
 
@@ -134,6 +136,7 @@ impl<'l> IncidentSummary<'l> {
                 at: mute.at,
                 until: mute.until,
             }),
+            held_by: ledger.hold(id, now),
             handlings: handlings.collect(),
         })
     }

@@ -1,8 +1,8 @@
 //! Reading ledgers.
 
 use dlo_model::{
-    IncidentId, QueueFacts, QueueRef, human,
-    ledger::{FormatMarker, Ledger, keys::Scope},
+    IncidentId, QueueFacts, QueueName, QueueRef, human,
+    ledger::{Alerts, FormatMarker, Ledger, keys::Scope},
 };
 use dlo_queue::Queues;
 use dlo_redrive::{Filter, find_incident};
@@ -96,6 +96,11 @@ impl Viewer {
         let ledger = ledger.ok_or_else(|| self.unused_bucket())?;
         find_incident(&id.to_string(), [&ledger.counts])?;
         Ok((ledger, id))
+    }
+
+    /// What the pager has been sent about a queue.
+    pub async fn alerts(&self, queue: &QueueName) -> Result<Alerts, OperationError> {
+        Ok(self.store.read(queue).await?.into_body().unwrap_or_default())
     }
 
     /// Those that it takes to look up the filter's incidents. Without any it takes none, and so

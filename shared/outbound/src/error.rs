@@ -34,6 +34,15 @@ impl SendError {
         Self { reason: reason.into(), recovery, status: None }
     }
 
+    pub fn has_status(&self, statuses: &[u16]) -> bool {
+        self.status.is_some_and(|status| statuses.contains(&status.as_u16()))
+    }
+
+    /// False for a rate limit, which can come as 403 too.
+    pub fn is_forbidden(&self) -> bool {
+        self.has_status(&[403]) && self.recovery == Recovery::RefreshSecret
+    }
+
     pub fn retry_after(&self) -> Option<Duration> {
         match self.recovery {
             Recovery::Retry { after } | Recovery::CheckIfDone { after } => after,
@@ -65,7 +74,9 @@ impl Recovery {
         let in_body = serde_json::from_str::<serde_json::Value>(body)
             .ok()
             .and_then(|json| Duration::try_from_secs_f64(json["retry_after"].as_f64()?).ok());
-        let after = in_body.or(stated).or(reset.map(until)).map(|wait| wait.min(LONGEST_WAIT));
+        // Jira Data Center sends `retry-after: 0` with any reply, and means nothing by it.
+        let asked = [in_body, stated].into_iter().flatten().find(|wait| !wait.is_zero());
+        let after = asked.or(reset.map(until)).map(|wait| wait.min(LONGEST_WAIT));
 
         match status.as_u16() {
             429 => Self::Retry { after: after.or(Some(DEFAULT_RATE_LIMIT_WAIT)) },
@@ -75,7 +86,8 @@ impl Recovery {
             // A revoked webhook and a repository that the token cannot see both answer 404.
             401 | 403 | 404 => Self::RefreshSecret,
             // A proxy answers 408 or 503 when it tires of waiting for a service that is still at work.
-            408 | 500.. => Self::CheckIfDone { after },
+            // 303 is how some services say that a POST has been carried out.
+            303 | 408 | 500.. => Self::CheckIfDone { after },
             _ => Self::GiveUp,
         }
     }
@@ -106,6 +118,14 @@ mod tests {
         assert_eq!(recovery(403, &[], "You have exceeded a secondary rate limit"), wait(60_000));
         assert_eq!(recovery(429, &[("retry-after", "-1")], ""), wait(60_000));
         assert_eq!(recovery(429, &[("retry-after", "1e15")], ""), wait(3_600_000));
+    }
+
+    #[test]
+    fn a_pause_of_no_time_is_no_pause() {
+        let none = [("retry-after", "0")];
+        assert_eq!(recovery(429, &none, ""), recovery(429, &[], ""));
+        assert_eq!(recovery(403, &none, ""), Recovery::RefreshSecret);
+        assert_eq!(recovery(503, &none, ""), Recovery::CheckIfDone { after: None });
     }
 
     #[test]

@@ -2,12 +2,10 @@
 
 use std::time::Duration;
 
-use dlo_model::text::clip;
 use dlo_runtime::{Deadline, aws::root_cause};
-use reqwest::{Client, RequestBuilder, StatusCode, header::AUTHORIZATION, redirect};
-use serde::de::DeserializeOwned;
+use reqwest::{Client, Method, RequestBuilder, StatusCode, header::AUTHORIZATION, redirect};
 
-use crate::{Credential, Recovery, Secret, SendError};
+use crate::{Credential, Recovery, Reply, Secret, SendError};
 
 /// GitHub gives up on a request after ten seconds.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(12);
@@ -18,7 +16,6 @@ const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const MAX_REDIRECTS: usize = 3;
 /// A page of 100 issues, each as long as GitHub allows, is about 7 MB.
 const REPLY_MAX_BYTES: usize = 32 << 20;
-const COMPLAINT_MAX_CHARS: usize = 200;
 
 /// Whether a request may be sent again when it is not known to have failed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,52 +24,26 @@ pub enum Repeat {
     Never,
 }
 
-pub struct Reply {
-    pub status: StatusCode,
-    pub body: String,
-    service: &'static str,
-}
-
-impl Reply {
-    pub fn json<T: DeserializeOwned>(&self) -> Result<T, SendError> {
-        let reason =
-            || format!("{} answered {} with something unexpected", self.service, self.status);
-        serde_json::from_str(&self.body)
-            .map_err(|_| SendError::new(reason(), Recovery::CheckIfDone { after: None }))
-    }
-}
-
-/// Finds a failure in a reply whose status says success.
+/// Finds a failure that a reply's status does not show, or that it misnames.
 type Check = fn(&Reply) -> Option<SendError>;
 
 /// A service, and the secret that opens it.
 pub struct Http {
     service: &'static str,
-    client: Result<Client, SendError>,
+    reads: Result<Client, SendError>,
+    writes: Result<Client, SendError>,
     secret: Secret,
     check: Check,
 }
 
 impl Http {
     pub fn new(service: &'static str, secret: Secret) -> Self {
-        // A redirect to another host would take the secret with it.
-        let same_origin = redirect::Policy::custom(|attempt| match attempt.previous() {
-            [first, later @ ..]
-                if later.len() < MAX_REDIRECTS && first.origin() == attempt.url().origin() =>
-            {
-                attempt.follow()
-            }
-            _ => attempt.stop(),
-        });
-        let client = Client::builder()
-            .user_agent(concat!("dead-letter-office/", env!("CARGO_PKG_VERSION")))
-            .connect_timeout(Duration::from_secs(4))
-            .redirect(same_origin)
-            .build()
-            .map_err(|error| {
-                SendError::new(format!("HTTPS is unavailable: {error}"), Recovery::GiveUp)
-            });
-        Self { service, client, secret, check: |_| None }
+        // Any other redirect turns a POST into a GET, whose 200 would pass for success.
+        let keeps_method = |status| {
+            [StatusCode::TEMPORARY_REDIRECT, StatusCode::PERMANENT_REDIRECT].contains(&status)
+        };
+        let (reads, writes) = (client(|_| true), client(keeps_method));
+        Self { service, reads, writes, secret, check: |_| None }
     }
 
     #[must_use]
@@ -91,7 +62,7 @@ impl Http {
         repeat: Repeat,
         build: impl Fn(&Client, &Credential) -> Result<RequestBuilder, SendError>,
     ) -> Result<Reply, SendError> {
-        let client = self.client.as_ref().map_err(SendError::clone)?;
+        let client = self.reads.as_ref().map_err(SendError::clone)?;
         let mut credential = self.secret.current(deadline).await?;
         let mut attempt = 0;
         loop {
@@ -145,9 +116,10 @@ impl Http {
             SendError::new(format!("{service} did not answer: {cause}"), recovery)
         };
 
-        let (client, request) =
-            request.timeout(REQUEST_TIMEOUT.min(deadline.remaining())).build_split();
-        let request = request.map_err(no_answer)?;
+        let request = request.timeout(REQUEST_TIMEOUT.min(deadline.remaining()));
+        let request = request.build().map_err(no_answer)?;
+        let client = if request.method() == Method::GET { &self.reads } else { &self.writes };
+        let client = client.as_ref().map_err(SendError::clone)?;
         // What is sent may be made from the secret: a JWT, or base64.
         let sent = request
             .headers()
@@ -161,25 +133,40 @@ impl Http {
         {
             bytes.extend_from_slice(&chunk);
         }
-        let status = response.status();
-        let body = String::from_utf8_lossy(&bytes).into_owned();
+        let reply = Reply {
+            status: response.status(),
+            body: String::from_utf8_lossy(&bytes).into_owned(),
+            headers: response.headers().clone(),
+            service,
+        };
         // Servers and proxies like to quote the request back.
         let scrub = |text: &str| {
             credential.scrub(&sent.scrub(text)).split_whitespace().collect::<Vec<_>>().join(" ")
         };
-        if status.is_success() {
-            let reply = Reply { status, body, service };
-            let failure =
-                (self.check)(&reply).map(|it| SendError { reason: scrub(&it.reason), ..it });
-            return failure.map_or(Ok(reply), Err);
+        match (self.check)(&reply) {
+            Some(error) => Err(SendError { reason: scrub(&error.reason), ..error }),
+            None => reply.unless_failure(scrub, deadline),
         }
-        Err(SendError {
-            reason: format!(
-                "{service} answered {status}: {}",
-                clip(&scrub(&body), COMPLAINT_MAX_CHARS)
-            ),
-            recovery: Recovery::of(status, response.headers(), &body, deadline.now()),
-            status: Some(status),
-        })
     }
+}
+
+/// It follows the redirects that it `may_follow`, but never to another host, which would get the
+/// secret.
+fn client(may_follow: fn(StatusCode) -> bool) -> Result<Client, SendError> {
+    let redirects = redirect::Policy::custom(move |attempt| match attempt.previous() {
+        [first, later @ ..]
+            if later.len() < MAX_REDIRECTS
+                && first.origin() == attempt.url().origin()
+                && may_follow(attempt.status()) =>
+        {
+            attempt.follow()
+        }
+        _ => attempt.stop(),
+    });
+    Client::builder()
+        .user_agent(concat!("dead-letter-office/", env!("CARGO_PKG_VERSION")))
+        .connect_timeout(Duration::from_secs(4))
+        .redirect(redirects)
+        .build()
+        .map_err(|error| SendError::new(format!("HTTPS is unavailable: {error}"), Recovery::GiveUp))
 }

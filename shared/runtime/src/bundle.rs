@@ -6,18 +6,25 @@ use regex::Regex;
 use serde_json::Value;
 
 /// Nothing here needs a permission, so nothing here needs a parameter of its own.
-pub const BUNDLED: [&str; 16] = [
+pub const BUNDLED: [&str; 23] = [
     "DLO_ALLOW_REDRIVE_POLICY",
     "DLO_CHAT_CHANNEL",
     "DLO_ERROR_PATHS",
+    "DLO_IGNORE",
     "DLO_KIND_PATHS",
     "DLO_MASK_KEYS",
     "DLO_MASK_PATTERNS",
+    "DLO_MENTION",
+    "DLO_MIN_LETTERS",
+    "DLO_PAGE",
+    "DLO_PAGER_URL",
     "DLO_SPLIT_PATHS",
     "DLO_TRACKER_ASSIGNEE",
     "DLO_TRACKER_BROWSE_URL",
     "DLO_TRACKER_CLOSE",
+    "DLO_TRACKER_CLOSE_RESOLUTION",
     "DLO_TRACKER_CLOSE_TRANSITION",
+    "DLO_TRACKER_DECLINED",
     "DLO_TRACKER_FIELDS",
     "DLO_TRACKER_ISSUE_TYPE",
     "DLO_TRACKER_LABELS",

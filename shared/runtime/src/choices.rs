@@ -1,8 +1,8 @@
-//! The destinations and log groups that a stack was given, under the names that tags use.
+//! What a stack was given for tags to choose among or to replace: destinations, logs and rules.
 
 use std::str::FromStr;
 
-use dlo_model::ledger::{LogGroups, tags::Choices};
+use dlo_model::ledger::{LogGroups, RuleSet, Rules, tags::Choices};
 
 use crate::Settings;
 
@@ -50,6 +50,17 @@ impl Settings<'_> {
     pub fn log_groups(&mut self) -> Vec<String> {
         let groups = self.optional("DLO_LOG_GROUP").into_iter().chain(self.list("DLO_LOG_GROUPS"));
         groups.map(|LogGroup(name)| name).collect()
+    }
+
+    /// The stack's defaults, which a queue's tags may replace.
+    pub fn rules(&mut self) -> Rules {
+        let stack = RuleSet {
+            min_letters: self.optional("DLO_MIN_LETTERS"),
+            ignore: self.optional("DLO_IGNORE"),
+            mention: self.optional("DLO_MENTION"),
+            page: self.optional("DLO_PAGE"),
+        };
+        Rules { stack, ..Rules::default() }
     }
 
     pub fn choices(&mut self) -> Choices {

@@ -13,7 +13,7 @@ const SHOWN_MAX_CHARS: usize = 24;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the configuration is wrong:\n- {}", .0.join("\n- "))]
-pub struct BadSettings(Vec<String>);
+pub struct BadSettings(pub Vec<String>);
 
 type Lookup<'a> = Box<dyn Fn(&str) -> Option<String> + 'a>;
 
@@ -43,18 +43,22 @@ impl<'a> Settings<'a> {
 
     pub fn optional<T: FromStr<Err: fmt::Display>>(&mut self, name: &str) -> Option<T> {
         let value = self.text(name)?;
-        let complain = |expected| {
-            // A secret pasted into the wrong variable must not reach the log.
-            let may_be_secret = ["SECRET", "TOKEN", "URL"].iter().any(|word| name.contains(word))
-                || value.chars().count() > SHOWN_MAX_CHARS;
-            let shown = if may_be_secret {
-                "wrong".to_owned()
-            } else {
-                format!("`{}`", value.escape_debug())
-            };
-            self.problem(format!("`{name}` is {shown}; expected {expected}"));
-        };
-        value.parse().map_err(complain).ok()
+        value.parse().map_err(|expected| self.complain(name, &value, &expected)).ok()
+    }
+
+    /// Notes that the variable is none of these words.
+    pub fn expect_one_of(&mut self, name: &str, words: &[&str]) {
+        let value = self.text(name).unwrap_or_default();
+        self.complain(name, &value, &format!("one of `{}`", words.join("`, `")));
+    }
+
+    fn complain(&mut self, name: &str, value: &str, expected: &dyn fmt::Display) {
+        // A secret pasted into the wrong variable must not reach the log.
+        let may_be_secret = ["SECRET", "TOKEN", "URL"].iter().any(|word| name.contains(word))
+            || value.chars().count() > SHOWN_MAX_CHARS;
+        let shown =
+            if may_be_secret { "wrong".to_owned() } else { format!("`{}`", value.escape_debug()) };
+        self.problem(format!("`{name}` is {shown}; expected {expected}"));
     }
 
     pub fn required<T: FromStr<Err: fmt::Display>>(&mut self, name: &str, what: &str) -> Option<T> {

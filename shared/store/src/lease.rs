@@ -142,7 +142,7 @@ impl Store {
         &self,
         scope: Scope<'_>,
         deadline: &Deadline,
-        change: impl Fn(&mut D) -> bool,
+        mut change: impl FnMut(&mut D) -> bool,
     ) -> Result<bool, StoreError> {
         let mut attempt = 0;
         loop {

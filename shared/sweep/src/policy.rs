@@ -2,7 +2,7 @@
 
 use dlo_model::{
     Mode, QueueFacts, QueueRef,
-    ledger::{Profile, tags::Choices},
+    ledger::{Counts, Profile, tags::Choices},
 };
 use dlo_queue::Queues;
 use dlo_runtime::{Settings, aws::Fault};
@@ -38,6 +38,21 @@ impl Policy {
             }),
             _ => Ok(()),
         }
+    }
+
+    /// Whether open letters were recorded under other rules or destinations than this stack's, as
+    /// they are when `dlo` swept the queue first. Only a pass reads the tags and puts that right.
+    pub(crate) fn would_tell_otherwise(&self, counts: &Counts) -> bool {
+        let telling = |it: &Profile| {
+            (
+                it.rules.stack.clone(),
+                it.notifiers,
+                it.ticket_queue_url.is_some(),
+                it.chat_queue_url.is_some(),
+            )
+        };
+        counts.open_letters() > 0
+            && self.profile.as_ref().is_some_and(|ours| telling(ours) != telling(&counts.profile))
     }
 
     /// The mode for one pass and the profile to record, as the queue's tags have them.

@@ -109,7 +109,9 @@ impl Sweeper {
             // Tags are read only for a pass, so until the next one they stand as recorded.
             swept.report.mode = recorded.and_then(|it| it.profile.mode).unwrap_or(self.policy.mode);
             let skip = plan::sweep::skip(recorded, facts.depth, swept.report.mode, deadline.now());
-            if let Some(skip) = skip.filter(|_| !counts.stored.is_unfinished()) {
+            let needs_pass = counts.stored.is_unfinished()
+                || recorded.is_some_and(|it| self.policy.would_tell_otherwise(it));
+            if let Some(skip) = skip.filter(|_| !needs_pass) {
                 swept.report.skip(skip, recorded);
             }
             return Ok(());

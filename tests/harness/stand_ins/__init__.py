@@ -1,10 +1,11 @@
-"""Trackers and chat services on loopback. They enforce the documented limits, and fail alike."""
+"""Trackers, chat services and a pager on loopback. They keep the real limits and habits."""
 
 from harness.stand_ins.base import Channel, Tracker
 from harness.stand_ins.chat import Discord, Slack, SlackBot, Teams
 from harness.stand_ins.github import GitHub, GitHubApp
 from harness.stand_ins.gitlab import GitLab
 from harness.stand_ins.jira import JiraCloud, JiraDataCenter
+from harness.stand_ins.pagerduty import PagerDuty
 
 __all__ = [
     "Channel",
@@ -14,6 +15,7 @@ __all__ = [
     "GitLab",
     "JiraCloud",
     "JiraDataCenter",
+    "PagerDuty",
     "Slack",
     "SlackBot",
     "Teams",

@@ -9,6 +9,8 @@ from typing import Any
 
 from harness.serving import Request, Response, Server
 
+NOT_WRITES = ("/access_tokens", "/graphql")
+
 
 def length(text: str) -> int:
     """In UTF-16 units, the strictest way that any service counts."""
@@ -31,12 +33,16 @@ def require(condition: object, status: int, body: object) -> None:
 class StandIn(Server):
     # The service's name in DLO_TRACKER or DLO_CHAT.
     kind: str
+    # The variables that give its secret: by its id in Secrets Manager, and as it is.
+    secret_variables: tuple[str, str]
     token = "standInSecret0123456789"
 
     def __init__(self) -> None:
         super().__init__()
         self._lock = threading.Lock()
         self.requests = 0
+        # How many of them could have changed something.
+        self.writes = 0
         # Replies that are given, in turn, without doing anything.
         self.refusals: deque[Response] = deque()
         # How many writes will take effect and go unanswered.
@@ -52,11 +58,20 @@ class StandIn(Server):
             try:
                 response = self.act(request)
             except RefusalError as refusal:
-                return refusal.response
-            if self.answers_to_lose and request.method != "GET" and "/app/" not in request.path:
+                return self.finish(request, refusal.response)
+            is_write = request.method != "GET" and not request.path.endswith(NOT_WRITES)
+            self.writes += is_write
+            if self.answers_to_lose and is_write:
                 self.answers_to_lose -= 1
                 return self.proxy_answer
-            return response
+            return self.finish(request, response)
+
+    def finish(self, request: Request, response: Response) -> Response:
+        """Adds what the service says in every reply."""
+        return response
+
+    def variables(self) -> dict[str, str]:
+        raise NotImplementedError
 
     def act(self, request: Request) -> Response:
         raise NotImplementedError
@@ -83,6 +98,7 @@ class Issue:
     created_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     closed_at: datetime | None = None
     is_deleted: bool = False
+    is_locked: bool = False
     moved_to: "Issue | None" = None
 
     def set_state(self, state: str) -> None:
@@ -112,12 +128,15 @@ def text_of(node: Any) -> str:
 
 class Tracker(StandIn):
     project = "acme/shop"
+    secret_variables = ("DLO_TRACKER_SECRET", "DLO_TRACKER_TOKEN")
 
     def __init__(self) -> None:
         super().__init__()
         self.issues: list[Issue] = []
         # While this is set, a search or a listing misses every issue.
         self.is_lagging = False
+        # Those who can be assigned.
+        self.people = {"42"}
 
     def variables(self) -> dict[str, str]:
         return {
@@ -149,6 +168,8 @@ class Tracker(StandIn):
 
 
 class Channel(StandIn):
+    secret_variables = ("DLO_CHAT_SECRET", "DLO_CHAT_WEBHOOK_URL")
+
     def __init__(self) -> None:
         super().__init__()
         self.messages: list[dict[str, Any]] = []
@@ -158,6 +179,10 @@ class Channel(StandIn):
 
     def texts(self) -> list[str]:
         return [self.read(message) for message in self.messages]
+
+    def notified(self, message: dict[str, Any]) -> set[str]:
+        """The people and groups whose phones this message would ring."""
+        raise NotImplementedError
 
     def read(self, message: dict[str, Any]) -> str:
         raise NotImplementedError

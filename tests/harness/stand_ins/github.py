@@ -18,6 +18,20 @@ REASONS = {"open": None, "done": "completed", "declined": "not_planned"}
 class GitHub(Tracker):
     kind = "github"
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.repository: dict[str, Any] = {"has_issues": True, "private": True}
+        # A classic token has these. A fine-grained one has None, and a permission for issues.
+        self.scopes: str | None = None
+        self.issues_permission = "write"
+        # Whether the token reaches any repository but its own: "write", "read" or "none".
+        self.elsewhere = "write"
+
+    def finish(self, request: Request, response: Response) -> Response:
+        if self.scopes is not None:
+            response.headers["X-OAuth-Scopes"] = self.scopes
+        return response
+
     def rate_limit(self, seconds: int) -> Response:
         reset = {
             "x-ratelimit-remaining": "0",
@@ -40,10 +54,24 @@ class GitHub(Tracker):
             401,
             {"message": "Bad credentials"},
         )
+        if request.route == "/orgs/acme/issue-types":
+            return Response.of_json(200, [{"name": "Bug"}, {"name": "Incident"}])
         _, _, owner, repo, *rest = request.route.split("/")
         project = f"{owner}/{repo}"
+        access = self.issues_permission if project == self.project else self.elsewhere
+        is_visible = owner == "acme" and (project == self.project or access != "none")
+        require(is_visible, 404, {"message": "Not Found"})
+        if not rest:
+            return Response.of_json(200, self.repository)
+        is_allowed = access == "write" or (access, request.method) == ("read", "GET")
+        require(is_allowed, 403, {"message": "Resource not accessible by personal access token"})
         match request.method, rest:
+            case "GET", ["assignees", login]:
+                return Response(204 if login in self.people else 404)
             case "POST", ["issues"]:
+                invalid = [{"resource": "Issue", "field": "assignees", "code": "invalid"}]
+                is_known = set(fields.get("assignees", [])) <= self.people
+                require(is_known, 422, {"message": "Validation Failed", "errors": invalid})
                 return self.show(self.create(project, fields["title"], fields["body"], fields), 201)
             case "GET", ["issues"]:
                 page, size = int(request.query["page"]), int(request.query["per_page"])
@@ -55,6 +83,8 @@ class GitHub(Tracker):
                 301, headers={"Location": f"/repos/{moved.project}/issues/{moved.number}"}
             )
         if rest[2:] == ["comments"]:
+            locked = {"message": "Unable to create comment because issue is locked."}
+            require(not issue.is_locked, 403, locked)
             issue.comments.append(fields["body"])
             return Response.of_json(201, {"id": len(issue.comments)})
         issue.body = fields.get("body", issue.body)
@@ -73,6 +103,8 @@ class GitHub(Tracker):
             "repository_url": f"{self.url}/repos/{issue.project}",
             "body": issue.body,
             "labels": [{"name": name} for name in issue.fields.get("labels", [])],
+            "assignees": [{"login": login} for login in issue.fields.get("assignees", [])],
+            "locked": issue.is_locked,
             "state": "open" if issue.state == "open" else "closed",
             "state_reason": REASONS[issue.state],
             "created_at": f"{issue.created_at:%FT%TZ}",
@@ -110,4 +142,6 @@ class GitHubApp(GitHub):
         if request.method == "GET":
             return Response.of_json(200, {"id": 99})
         require("/99/" in request.route, 404, {"message": "Not Found"})
-        return Response.of_json(201, {"token": self.token})
+        return Response.of_json(
+            201, {"token": self.token, "permissions": {"issues": self.issues_permission}}
+        )

@@ -303,3 +303,22 @@ async fn sends_of_100_with_a_laptop_that_sleeps(sabotage: Option<Sabotage>) -> u
     stack.beside_consumer(consumer, story).await;
     sends
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_alert_stays_open_through_a_redrive_that_fails_and_ends_with_one_that_works() {
+    let stack = stack(&Setup::default(), Mode::Keep);
+    let alerts = || {
+        let published = stack.published.lock().unwrap();
+        published.alerts.iter().map(|alert| alert.is_open).collect::<Vec<_>>()
+    };
+    let incident = stack.open_incident("OrderPlaced", 20, OLD_ERROR).await;
+    let all_at_once = Errand { waves: Waves::None, ..Errand::redrive(incident) };
+    for (outcome, is_open) in [(Err(OLD_ERROR), true), (Ok(()), false)] {
+        stack.deliver_nudges().await;
+        stack.carry_out(all_at_once.clone()).await.unwrap();
+        stack.deliver_nudges().await;
+        assert_eq!((open_letters(&stack).await, alerts()), (0, vec![true]));
+        stack.beside_consumer(|_| outcome, follow_schedule(&stack, 3)).await;
+        assert_eq!(alerts(), [is_open]);
+    }
+}

@@ -20,6 +20,8 @@ fn every_seed_keeps_every_promise() {
         "erasures that died",
         "erased letters that had been sent",
         "segments removed",
+        "pages",
+        "pages of storms",
         "stalls longer than a lease",
         "letters whose cause was seen in the log",
     ] {

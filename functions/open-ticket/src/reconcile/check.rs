@@ -1,14 +1,15 @@
 //! Bringing a ticket up to date.
 
 use dlo_model::{
-    IncidentId,
+    IncidentId, Moment,
     ledger::plan::ticket::{self as plan, Decision, TicketStatus, Update},
 };
 use dlo_outbound::Recovery;
+use dlo_trackers::Found;
 use tracing::warn;
 
 use super::TicketReconciler;
-use crate::{Error, trackers::Found};
+use crate::Error;
 
 impl TicketReconciler<'_> {
     pub(super) async fn check(&mut self, id: IncidentId) -> Result<(), Error> {
@@ -17,27 +18,26 @@ impl TicketReconciler<'_> {
         let found = self.tracker.read(&ticket, &self.calls).await?;
         let status = found.as_ref().map_or(TicketStatus::Gone, |it| it.status);
         let now = self.calls.now();
-        let mut state = self.state(id).clone();
-        let decision = plan::decide(
-            &state,
-            &self.ledger.counts,
-            &incident,
-            status,
-            self.handler.config.may_close,
-            now,
-        );
+        let may_close = self.handler.config.may_close;
+        let before = self.state(id).clone();
+        let mut decision =
+            plan::decide(&before, &self.ledger.counts, &incident, status, may_close, now);
 
         if let Some(found) = found {
             // It may have moved.
-            state.claim.ticket = Some(found.ticket.clone());
             self.state(id).claim.ticket = Some(found.ticket.clone());
+            let may_be_read_only = found.may_be_read_only;
             if let Decision::Update(update) = &decision {
-                self.update(id, found, update).await?;
-                state.claim.section = self.state(id).claim.section;
+                match self.update(id, found, update).await {
+                    Err(Error::Tracker(error)) if may_be_read_only && error.is_forbidden() => {
+                        decision = plan::decide_when_locked(&before, &incident, status, update);
+                    }
+                    updated => updated?,
+                }
             }
         }
-        plan::record(&mut state, &self.ledger.counts, &incident, status, &decision, now);
-        *self.state(id) = state;
+        let state = self.ledger.tickets.incidents.entry(id).or_default();
+        plan::record(state, &self.ledger.counts, &incident, status, &decision, now);
         match decision {
             Decision::Replace => self.open(id).await,
             Decision::LeaveAlone => {
@@ -51,7 +51,10 @@ impl TicketReconciler<'_> {
     /// The change of state comes last, so that a crash repeats a comment and never loses one.
     async fn update(&mut self, id: IncidentId, found: Found, update: &Update) -> Result<(), Error> {
         let ticket = found.ticket.clone();
-        if found.status == TicketStatus::Open || update.reopen {
+        let now = self.calls.now();
+        let is_in_view = found.status == TicketStatus::Open || update.reopen;
+        let may_refresh = update.has_comment() || self.state(id).may_refresh(now);
+        if is_in_view && may_refresh {
             match self.refresh(id, found).await {
                 // A description that people have filled to its limit must not hold the news up.
                 Err(Error::Tracker(error)) if error.recovery == Recovery::GiveUp => {
@@ -60,13 +63,12 @@ impl TicketReconciler<'_> {
                 refreshed => refreshed?,
             }
         }
-        let renderer = self.handler.renderer(self.calls.now());
+        self.state(id).is_refresh_put_off = is_in_view && !may_refresh;
+        let renderer = self.handler.renderer(now);
         if let Some(view) =
             renderer.incident_view(&self.ledger, id).filter(|_| update.has_comment())
         {
-            self.tracker
-                .comment(&ticket, &self.tracker.render(&view.comment(update)), &self.calls)
-                .await?;
+            self.comment(&ticket, &view.comment(update)).await?;
             self.report(id, "commented", &ticket);
         }
         let changed = match update {
@@ -82,7 +84,8 @@ impl TicketReconciler<'_> {
             Ok(action) => self.report(id, action, &ticket),
             // A workflow that forbids it would otherwise get the same comment every five minutes.
             Err(error) if error.recovery == Recovery::GiveUp => {
-                warn!(incident = %id, %error, "the ticket keeps its state")
+                warn!(incident = %id, %error, "the ticket keeps its state");
+                self.comment(&ticket, &renderer.state_unchanged(&error.reason)).await?;
             }
             Err(error) => return Err(error.into()),
         }
@@ -113,6 +116,8 @@ impl TicketReconciler<'_> {
         }
         self.tracker.rewrite(&ticket, &body, &self.calls).await?;
         self.report(id, "refreshed", &ticket);
+        let interval = self.tracker.timing().refresh_interval;
+        self.state(id).next_refresh_at = interval.map(|interval| self.calls.now().plus(interval));
         self.state(id).claim.section = written;
         Ok(())
     }

@@ -23,12 +23,23 @@ impl TicketReconciler<'_> {
             Some(Listed { incident: *id, title, letters })
         };
         let entries: Vec<_> = waiting.iter().filter_map(entry).collect();
+        let has_newcomers = waiting.iter().any(|id| !self.ledger.tickets.listed.contains(id));
 
         let (lease, mut list) =
             self.handler.store.wait_for_lease::<List>(Scope::Stack, &self.calls).await?;
         list.waiting.insert(self.ledger.counts.queue_arn.name().clone(), entries);
         list.waiting.retain(|_, entries| !entries.is_empty());
-        let published = self.publish(&lease, &mut list).await;
+        let mut published = self.publish(&lease, &mut list).await;
+        // Whoever declined the list has seen what was on it, and not what has come since.
+        let needs_another = match published {
+            Ok(TicketStatus::Closed(CloseReason::Declined, _)) => has_newcomers,
+            Ok(TicketStatus::Closed(CloseReason::Done, _) | TicketStatus::Gone) => true,
+            Ok(TicketStatus::Open) | Err(_) => false,
+        };
+        if needs_another {
+            list = List { waiting: list.waiting, ..List::default() };
+            published = self.publish(&lease, &mut list).await;
+        }
         if published.is_ok() && list.waiting.is_empty() {
             list = List::default();
         }
@@ -43,7 +54,12 @@ impl TicketReconciler<'_> {
         Ok(())
     }
 
-    async fn publish(&mut self, lease: &Lease<List>, list: &mut List) -> Result<(), Error> {
+    /// Creates or rewrites the list's ticket. If that is not open, it only says so.
+    async fn publish(
+        &mut self,
+        lease: &Lease<List>,
+        list: &mut List,
+    ) -> Result<TicketStatus, Error> {
         let tracker = self.tracker;
         let deadline = self.calls;
         let id = IncidentId::of_list(
@@ -66,14 +82,15 @@ impl TicketReconciler<'_> {
                 let ticket = claimant.create(tracker.project(None), &text).await?;
                 self.report(id, "listed", &ticket);
             }
-            return Ok(());
+            return Ok(TicketStatus::Open);
         };
 
-        let Some(mut found) =
-            tracker.read(&ticket, &deadline).await?.filter(|it| it.status == TicketStatus::Open)
-        else {
-            return Ok(());
+        let Some(mut found) = tracker.read(&ticket, &deadline).await? else {
+            return Ok(TicketStatus::Gone);
         };
+        if found.status != TicketStatus::Open {
+            return Ok(found.status);
+        }
         let ours = tracker.render(&text);
         if !found.body.replace(list.claim.section, &ours) {
             found.body.append(&ours);
@@ -84,6 +101,6 @@ impl TicketReconciler<'_> {
         if is_over && self.handler.config.may_close {
             tracker.close(&found.ticket, CloseReason::Done, &deadline).await?;
         }
-        Ok(())
+        Ok(TicketStatus::Open)
     }
 }

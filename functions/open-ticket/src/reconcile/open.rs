@@ -7,6 +7,7 @@ use dlo_model::{
     },
     ledger::{Budget, CloseReason, Incident, Research, Ticket, Tickets, keys::Scope},
 };
+use tracing::warn;
 
 use super::TicketReconciler;
 use crate::{Error, claim::Claimant};
@@ -46,7 +47,21 @@ impl TicketReconciler<'_> {
             Err(Error::Store(error)) if error.is_another_run() => {
                 self.withdraw_if_second(id, &ticket).await.and(Err(error.into()))
             }
-            saved => saved,
+            Err(error) => Err(error),
+            Ok(()) => {
+                self.tell_of_refused_assignee(id, &ticket).await;
+                Ok(())
+            }
+        }
+    }
+
+    /// Chat says so too, so a comment that fails is not tried again.
+    async fn tell_of_refused_assignee(&mut self, id: IncidentId, ticket: &Ticket) {
+        let Some(assignee) = self.state(id).claim.refused_assignee.clone() else { return };
+        warn!(incident = %id, assignee, "the tracker would not take the assignee");
+        let comment = self.handler.renderer(self.calls.now()).not_assigned(&assignee);
+        if let Err(error) = self.comment(ticket, &comment).await {
+            warn!(incident = %id, %error, "the ticket does not say why it has no assignee");
         }
     }
 
@@ -99,9 +114,7 @@ impl TicketReconciler<'_> {
         else {
             return Ok(());
         };
-        let comment =
-            self.tracker.render(&self.handler.renderer(self.calls.now()).duplicate_of(theirs));
-        self.tracker.comment(ours, &comment, &self.calls).await?;
+        self.comment(ours, &self.handler.renderer(self.calls.now()).duplicate_of(theirs)).await?;
         Ok(self.tracker.close(ours, CloseReason::Declined, &self.calls).await?)
     }
 }

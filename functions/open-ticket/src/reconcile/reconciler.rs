@@ -4,14 +4,16 @@ use std::time::Duration;
 
 use dlo_model::{
     IncidentId, Moment, QueueName,
+    document::Document,
     ledger::plan::{self, ticket::Step},
     ledger::{Failure, Ledger, Ticket, TicketState, Tickets},
 };
-use dlo_outbound::Recovery;
+use dlo_outbound::{Recovery, SendError};
 use dlo_runtime::Deadline;
 use dlo_store::{Lease, StoreError, no_incidents};
+use dlo_trackers::Tracker;
 
-use crate::{Done, Error, TicketHandler, trackers::Tracker};
+use crate::{Done, Error, TicketHandler};
 
 /// Kept back from the tracker, for recording what it did.
 const RECORDING_TIME: Duration = Duration::from_secs(3);
@@ -108,6 +110,10 @@ impl TicketReconciler<'_> {
 
     pub(super) fn report(&mut self, incident: IncidentId, action: &'static str, ticket: &Ticket) {
         self.done.push(Done { incident, action, ticket: ticket.url.clone() });
+    }
+
+    pub(super) async fn comment(&self, ticket: &Ticket, text: &Document) -> Result<(), SendError> {
+        self.tracker.comment(ticket, &self.tracker.render(text), &self.calls).await
     }
 
     pub(super) async fn save(&mut self) -> Result<(), Error> {

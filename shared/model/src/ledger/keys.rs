@@ -4,9 +4,9 @@
 //! letters/queue=<name>/date=<day>/<time>-<run>-<n>.jsonl.gz
 //! actions/queue=<name>/<number>.json
 //! actions/queue=<name>/job-<id>/{runner.json,edits.jsonl.gz}
-//! ledgers/queue=<name>/{counts,tickets,chat}.json
+//! ledgers/queue=<name>/{counts,tickets,chat,alerts}.json
 //! ledgers/queue=<name>/{index,catalog,titles,evidence}/<revision>-<run>….gz
-//! ledgers/stack/{budget,list,digest,format}.json
+//! ledgers/stack/{budget,list,digest,storms,posts,format}.json
 //! ```
 //!
 //! It is in the model because tickets link to the archive.

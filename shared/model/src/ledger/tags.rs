@@ -2,7 +2,7 @@
 //!
 //! Anyone who can tag a queue writes them, so they only choose among what the stack was given.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt};
 
 use crate::{
     Mode,
@@ -36,51 +36,106 @@ fn ours(tags: &BTreeMap<String, String>) -> impl Iterator<Item = (String, &str, 
     })
 }
 
+/// A tag that has no effect.
+#[derive(Debug)]
+pub struct TagProblem {
+    /// As `key=value`, cut short.
+    pub tag: String,
+    pub fault: TagFault,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TagFault {
+    UnknownName,
+    /// It says what the value should be.
+    Unreadable(&'static str),
+    /// It says what the stack would have to be given.
+    NotGiven(&'static str),
+}
+
+impl TagProblem {
+    pub fn new(key: &str, value: &str, fault: TagFault) -> Self {
+        Self { tag: format!("{key}={}", clip(value, SHOWN_MAX_CHARS)), fault }
+    }
+}
+
+impl fmt::Display for TagProblem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let tag = &self.tag;
+        match self.fault {
+            TagFault::UnknownName => write!(f, "{tag} is not a tag that Dead Letter Office knows"),
+            TagFault::Unreadable(expected) => write!(f, "{tag} is not {expected}"),
+            TagFault::NotGiven(what) => write!(f, "{tag} needs {what}"),
+        }
+    }
+}
+
 impl Choices {
     /// `profile` with what `tags` say, and a sentence for each that is ignored.
     pub fn apply(&self, tags: &BTreeMap<String, String>, mut profile: Profile) -> Profile {
-        for (name, key, value) in ours(tags) {
-            let among = |given: &[String], what| {
-                given.iter().find(|it| it.eq_ignore_ascii_case(value)).cloned().ok_or(what)
-            };
-            let is_https = value.starts_with("https://");
-            let taken = match name.as_str() {
-                "watch" | "internal" | "source" => Ok(()),
-                "owner" => (!value.is_empty())
-                    .then(|| profile.owner = Some(value.to_owned()))
-                    .ok_or("is empty"),
-                "runbook" => is_https
-                    .then(|| profile.runbook = Some(value.to_owned()))
-                    .ok_or("is not an https:// link"),
-                "mode" => self.mode(value).map(|it| profile.mode = Some(it)),
-                "loggroup" => (self.log_groups.find(value))
-                    .map(|group| profile.log_group = Some(group))
-                    .ok_or("is not a log group that the stack was given"),
-                "trackerproject" | "project" => {
-                    among(&self.tracker_projects, "is not a project that the stack was given")
-                        .map(|it| profile.tracker_project = Some(it))
-                }
-                "chatroute" | "route" => {
-                    among(&self.chat_routes, "is not a route that the stack was given")
-                        .map(|it| profile.chat_route = Some(it))
-                }
-                _ => Err("is not a tag that Dead Letter Office knows"),
-            };
-            if let Err(why) = taken {
-                profile.problems.push(format!("{key}={} {why}", clip(value, SHOWN_MAX_CHARS)));
-                // Whatever was meant, deleting is the one thing that cannot be taken back.
-                profile.mode = (name == "mode").then_some(Mode::Keep).or(profile.mode);
-            }
-        }
+        let problems = self.read_into(&mut profile, tags);
+        profile.problems.extend(problems.iter().map(ToString::to_string));
         profile
     }
 
-    fn mode(&self, value: &str) -> Result<Mode, &'static str> {
+    /// What a tag with a problem would have set stays as the stack has it.
+    pub fn read_into(
+        &self,
+        profile: &mut Profile,
+        tags: &BTreeMap<String, String>,
+    ) -> Vec<TagProblem> {
+        let read = |(name, key, value): (String, &str, &str)| {
+            let fault = self.read_tag(profile, &name, value).err()?;
+            Some(TagProblem::new(key, value, fault))
+        };
+        ours(tags).filter_map(read).collect()
+    }
+
+    fn read_tag(&self, profile: &mut Profile, name: &str, value: &str) -> Result<(), TagFault> {
+        use TagFault::{NotGiven, UnknownName, Unreadable};
+        let among = |given: &[String], what| {
+            given.iter().find(|it| it.eq_ignore_ascii_case(value)).cloned().ok_or(NotGiven(what))
+        };
+        let rules = &mut profile.rules.tags;
+        match name {
+            "watch" | "internal" | "source" => {}
+            "owner" if value.is_empty() => return Err(Unreadable("a name")),
+            "owner" => profile.owner = Some(value.to_owned()),
+            "runbook" if value.starts_with("https://") => profile.runbook = Some(value.to_owned()),
+            "runbook" => return Err(Unreadable("an https:// link")),
+            "mode" => {
+                // Whatever was meant, deleting is the one thing that cannot be taken back.
+                profile.mode = Some(Mode::Keep);
+                profile.mode = Some(self.mode(value)?);
+            }
+            "loggroup" => {
+                let group =
+                    self.log_groups.find(value).ok_or(NotGiven("that group to be in LogGroups"))?;
+                profile.log_group = Some(group);
+            }
+            "trackerproject" | "project" => {
+                profile.tracker_project =
+                    Some(among(&self.tracker_projects, "that project to be in TRACKER_PROJECTS")?);
+            }
+            "chatroute" | "route" => {
+                profile.chat_route =
+                    Some(among(&self.chat_routes, "that route to be in ChatRoutes")?);
+            }
+            "minletters" => rules.min_letters = Some(value.parse().map_err(Unreadable)?),
+            "ignore" => rules.ignore = Some(value.parse().map_err(Unreadable)?),
+            "mention" => rules.mention = Some(value.parse().map_err(Unreadable)?),
+            "page" => rules.page = Some(value.parse().map_err(Unreadable)?),
+            _ => return Err(UnknownName),
+        }
+        Ok(())
+    }
+
+    fn mode(&self, value: &str) -> Result<Mode, TagFault> {
         match value.parse() {
             Ok(Mode::Drain) if !self.may_drain => {
-                Err("is not allowed, unless the stack's Mode is by-tag")
+                Err(TagFault::NotGiven("the stack's Mode to be by-tag"))
             }
-            mode => mode.map_err(|_| "is neither keep nor drain"),
+            mode => mode.map_err(|_| TagFault::Unreadable("keep or drain")),
         }
     }
 }

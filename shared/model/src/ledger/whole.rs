@@ -5,7 +5,8 @@ use std::{cmp::Reverse, collections::BTreeSet};
 use jiff::Timestamp;
 
 use super::{
-    Chat, Counts, Details, IndexEntry, Pages, Place, SegmentName, Status, Tickets, Titles,
+    Chat, ChatState, Counts, Details, Hold, IndexEntry, NotifiedState, Pages, Place, SegmentName,
+    Status, Tickets, Titles,
     keys::{Folder, LedgerObject},
 };
 use crate::{IncidentId, Record};
@@ -26,6 +27,25 @@ impl Ledger {
     /// A ledger that no ticket or message has come of yet.
     pub fn new(counts: Counts, details: Details) -> Self {
         Self { counts, details, tickets: Tickets::default(), chat: Chat::default() }
+    }
+
+    /// What chat has been told of this incident, and not of an earlier one with the same id.
+    pub fn chat_state(&self, id: IncidentId) -> Option<&ChatState> {
+        let incident = self.counts.incidents.get(&id)?;
+        self.chat.incidents.get(&id).filter(|state| state.notified.is_of(incident))
+    }
+
+    /// What its ticket has been told.
+    pub fn ticket_notified(&self, id: IncidentId) -> Option<&NotifiedState> {
+        Some(&self.tickets.incidents.get(&id)?.snapshot.as_ref()?.notified)
+    }
+
+    /// The rule that keeps an incident from both its ticket and chat.
+    pub fn hold(&self, id: IncidentId, now: Timestamp) -> Option<Hold> {
+        let incident = self.counts.incidents.get(&id)?;
+        let in_chat = self.chat_state(id).map(|state| &state.notified);
+        let in_ticket = self.counts.withheld_by(incident, self.ticket_notified(id), now);
+        in_ticket.and(self.counts.withheld_by(incident, in_chat, now))
     }
 
     /// The largest other incidents of the same source and kind, whose payloads say what is usual.

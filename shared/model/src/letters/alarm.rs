@@ -77,6 +77,16 @@ impl Alarm {
         })
     }
 
+    /// An older alarm does not give its Region, and can only publish to a topic in the same one.
+    pub(super) fn locate_beside(&mut self, topic_arn: &str) {
+        if let (None, ["arn", partition, _, region, ..]) =
+            (&self.region, &topic_arn.split(':').collect::<Vec<_>>()[..])
+        {
+            self.partition = (*partition).to_owned();
+            self.region = Some((*region).to_owned());
+        }
+    }
+
     /// False for a queue of the same name in another account or Region.
     pub fn could_watch(&self, queue: &QueueArn) -> bool {
         self.account.as_ref().is_none_or(|account| account == queue.account())

@@ -53,12 +53,13 @@ impl Event {
     }
 
     fn known(json: &Value, wrappings: u8) -> Option<Self> {
-        if let (Some(message), true) = (json["Message"].as_str(), json["TopicArn"].is_string()) {
-            return Some(Self::of_text(
-                message,
-                json["Subject"].as_str(),
-                wrappings.checked_sub(1)?,
-            ));
+        if let Some((message, topic)) = json["Message"].as_str().zip(json["TopicArn"].as_str()) {
+            let subject = json["Subject"].as_str().filter(|it| !it.trim().is_empty());
+            let mut event = Self::of_text(message, subject, wrappings.checked_sub(1)?);
+            if let Self::Alarm(alarm) = &mut event {
+                alarm.locate_beside(topic);
+            }
+            return Some(event);
         }
         if json["detail-type"] == "Scheduled Event" {
             return Some(Self::Schedule);
@@ -79,7 +80,7 @@ mod tests {
     #[test]
     fn an_alarm_is_found_raw_or_inside_sns() {
         let alarm = json!({"AlarmName": "depth", "NewStateValue": "ALARM"}).to_string();
-        let sns = json!({"TopicArn": "arn:aws:sns:eu-west-1:1:t", "Message": alarm});
+        let sns = json!({"TopicArn": "t", "Message": alarm});
         let raw = Event::of_body(&alarm);
         assert!(matches!(raw, Event::Alarm(_)));
         assert_eq!(Event::of_body(&sns.to_string()), raw);

@@ -1,4 +1,4 @@
-//! Measuring and shortening text.
+//! Measuring, shortening and comparing text.
 
 /// Characters as the strictest services count them: an emoji is two, as in UTF-16.
 pub fn length(text: &str) -> usize {
@@ -16,6 +16,11 @@ pub fn clip(text: &str, max_chars: usize) -> String {
         used < max_chars
     };
     text.chars().take_while(fits).chain(['…']).collect()
+}
+
+/// In lower case, so that `Won't Do` and `wont-do` compare as equal.
+pub fn letters_and_digits(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 #[cfg(test)]

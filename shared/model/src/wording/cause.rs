@@ -56,7 +56,7 @@ impl IncidentView<'_> {
                 " There are too many, and no field tells their causes apart. Later sweeps go on looking, \
                  and move each letter to its cause. A sample had these:",
             ),
-            IncidentBasis::Awaited if self.ledger.counts.holds_back(self.incident, self.renderer.now) => Line::new(
+            IncidentBasis::Awaited if self.ledger.counts.awaits_cause(self.incident, self.renderer.now) => Line::new(
                 "These are archived. Each moves to the incident of its cause when the consumer's log shows it, or is called \"cause not known\" after five minutes.",
             ),
             IncidentBasis::Awaited => Line::default()

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{IncidentView, Renderer, notice::more};
+use super::{IncidentView, Renderer, notice::more, quiet_label};
 use crate::{
     Safe,
     document::{Block, Document, Line},
@@ -29,6 +29,7 @@ impl Renderer<'_> {
         lines.extend(more(open.len(), DIGEST_LINES, "smaller incident"));
 
         let mut facts = week_facts(&reports.iter().map(|report| &report.figures).sum());
+        facts.extend(quiet_facts(&open));
         let unread = ledgers.len().saturating_sub(reports.len()) as u64;
         if unread > 0 {
             let line = safe!("{} that could not be read", human::count(unread, "queue"));
@@ -74,6 +75,19 @@ fn week_facts(week: &Figures) -> Vec<(&'static str, Line)> {
     facts.into_iter().filter_map(|(label, text)| Some((label, Line::new(text?)))).collect()
 }
 
+/// These are often the smallest incidents, which the list leaves out.
+fn quiet_facts(open: &[IncidentView<'_>]) -> Vec<(&'static str, Line)> {
+    let held = open.iter().filter(|view| view.hold().is_some());
+    let (ignored, small): (Vec<_>, Vec<_>) = held.partition(|view| view.incident.is_ignored());
+    let fact = |(label, views): (_, Vec<&IncidentView<'_>>)| {
+        let letters = human::count(views.iter().map(|view| view.incident.open()).sum(), "letter");
+        let line =
+            Line::new(safe!("{} in {}", letters, human::count(views.len() as u64, "incident")));
+        (!views.is_empty()).then_some((label, line))
+    };
+    [("Held back as too few", small), ("Ignored", ignored)].into_iter().filter_map(fact).collect()
+}
+
 impl IncidentView<'_> {
     fn digest_item(&self) -> Line {
         let oldest = self.incident.oldest_open_sent_at().unwrap_or(self.incident.first_sent_at);
@@ -82,6 +96,8 @@ impl IncidentView<'_> {
         if let Some(owner) = self.ledger.counts.profile.owner.as_deref().map(Safe::identity) {
             line = line.text(safe!(", owned by {}", owner));
         }
-        if self.incident.mute_at(self.renderer.now).is_some() { line.text(", muted") } else { line }
+        quiet_label(self.ledger, self.id, self.renderer.now)
+            .into_iter()
+            .fold(line, |line, label| line.text(", ").text(label))
     }
 }

@@ -119,6 +119,19 @@ impl IncidentView<'_> {
 }
 
 impl Renderer<'_> {
+    /// The comment on a ticket that was made without its assignee.
+    pub fn not_assigned(&self, assignee: &str) -> Document {
+        let blocks = vec![headed("Nobody is assigned:", Self::assignee_refusal(assignee))];
+        Document { title: "Not assigned".into(), blocks }
+    }
+
+    /// The comment that follows "Closing" or "It is back", if the tracker then refuses.
+    pub fn state_unchanged(&self, reason: &str) -> Document {
+        let why = Line::new("Please do it by hand. ").code(self.name(reason));
+        let blocks = vec![headed("This ticket's state could not be changed.", why)];
+        Document { title: "Not changed".into(), blocks }
+    }
+
     /// The comment on a second ticket for one incident.
     pub fn duplicate_of(&self, original: &Ticket) -> Document {
         let line = Line::new("A duplicate of ").then(self.ticket_link(original)).text(".");

@@ -51,15 +51,24 @@ impl IncidentView<'_> {
             }
         }
         facts.extend(Renderer::ownership(&self.ledger.counts.profile));
-        let problems =
-            self.ledger.counts.profile.problems.iter().filter(|_| *change == Change::New);
-        facts.extend(problems.map(|it| ("Ignored tag", Line::new(self.renderer.name(it)))));
+        if *change == Change::New {
+            facts.extend(self.held_until_now().map(|line| ("Told now because", line)));
+            facts.extend(self.renderer.problems(&self.ledger.counts.profile));
+        }
+        if matches!(change, Change::New | Change::Back | Change::Ticketed) {
+            facts.extend(self.refused_assignee().map(|line| ("Not assigned", line)));
+        }
         facts.push(("Incident", Line::default().code(safe!("{}", self.id))));
         blocks.push(Block::Facts(facts));
         Document { title: safe!("{}: {}", self.label(change), self.title()), blocks }
     }
 
-    fn ticket_or_why_not(&self) -> Option<Line> {
+    fn refused_assignee(&self) -> Option<Line> {
+        let claim = &self.ledger.tickets.incidents.get(&self.id)?.claim;
+        Some(Renderer::assignee_refusal(claim.refused_assignee.as_deref()?))
+    }
+
+    pub(super) fn ticket_or_why_not(&self) -> Option<Line> {
         let tickets = &self.ledger.tickets;
         self.ticket_link().or_else(|| {
             self.renderer
@@ -110,6 +119,17 @@ impl Renderer<'_> {
         Document {
             title: safe!("{}: some letters are not archived", counts.queue_arn.name()),
             blocks,
+        }
+    }
+
+    pub fn tags_notice(&self, Ledger { counts, .. }: &Ledger) -> Document {
+        let line = Line::new("Letters are still archived, and the stack's defaults apply instead.");
+        let mut facts: Vec<_> = self.problems(&counts.profile).collect();
+        facts.push(("Queue", self.place(&counts.queue_arn)));
+        facts.extend(Self::ownership(&counts.profile));
+        Document {
+            title: safe!("{}: some tags have no effect", counts.queue_arn.name()),
+            blocks: vec![Block::Paragraph(line), Block::Facts(facts)],
         }
     }
 

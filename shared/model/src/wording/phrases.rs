@@ -36,6 +36,16 @@ impl Renderer<'_> {
             .chain(link.map(|link| ("Runbook", Line::default().link("open the runbook", link))))
     }
 
+    /// A fact for each of the queue's tags that has no effect.
+    pub(super) fn problems(&self, profile: &Profile) -> impl Iterator<Item = (&'static str, Line)> {
+        profile.problems.iter().map(|problem| ("Ignored tag", Line::new(self.name(problem))))
+    }
+
+    pub(super) fn assignee_refusal(assignee: &str) -> Line {
+        let line = Line::new("the tracker would not take ").code(Safe::identity(assignee));
+        line.text(", who may have left. Change the setting ").code("TRACKER_ASSIGNEE").text(".")
+    }
+
     /// Says how many letters are not archived and why, if any are not.
     pub(super) fn shortfall(&self, counts: &Counts) -> Vec<Block> {
         let Some(shortfall) = counts.shortfall().filter(|it| it.not_archived > 0) else {

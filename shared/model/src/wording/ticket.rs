@@ -7,7 +7,7 @@ use crate::{
     Safe,
     document::{Block, Document, Line},
     human,
-    ledger::{IncidentBasis, News, keys},
+    ledger::{Alerts, IncidentBasis, News, keys},
     links,
     wording::safe::safe,
 };
@@ -33,23 +33,19 @@ impl IncidentView<'_> {
         Document { title: self.title(), blocks }
     }
 
-    /// The ticket's text, with what only the ledger knows: its link, a mute, and who did what.
-    pub fn dossier(&self) -> Document {
+    /// The ticket's text, with what only the ledger knows: its link, who was told, and who did what.
+    pub fn dossier(&self, alerts: &Alerts) -> Document {
         let mut document = self.ticket();
         let mute = self.incident.mute_at(self.renderer.now).map(|mute| {
             let until = mute.until.map_or("it is unmuted".into(), human::time);
             ("Muted", Line::new(safe!("by {} until {}", Safe::identity(&mute.by), until)))
         });
-        let facts: Vec<_> =
-            self.ticket_link().map(|link| ("Ticket", link)).into_iter().chain(mute).collect();
+        let facts = self.delivery_facts(alerts).into_iter().chain(mute).collect();
         let after = Timestamp::UNIX_EPOCH;
         let history = [News::Handled { after }, News::Outcome { after }]
             .into_iter()
             .flat_map(|it| self.news(it));
-        document.blocks.splice(
-            1..1,
-            (!facts.is_empty()).then_some(Block::Facts(facts)).into_iter().chain(history),
-        );
+        document.blocks.splice(1..1, [Block::Facts(facts)].into_iter().chain(history));
         document
     }
 
@@ -125,8 +121,7 @@ impl IncidentView<'_> {
             .then(|| Line::new(renderer.name(&evidence.envelopes.join(", then "))));
         let example =
             evidence.examples.first().map(|it| Line::default().code(renderer.name(&it.message_id)));
-        let ignored =
-            counts.profile.problems.iter().map(|it| ("Ignored tag", Line::new(renderer.name(it))));
+        let ignored = renderer.problems(&counts.profile);
 
         let facts = [
             ("Earlier ticket", earlier.map(|it| renderer.ticket_link(it))),

@@ -1,115 +1,17 @@
 //! The table in docs/trackers.md, row by row, with a clock that the test moves.
 
 use dlo_model::{
-    DAY, HOUR, IncidentId, MINUTE, Moment,
+    DAY, HOUR, MINUTE, Moment,
     examples::{self, NOW},
     ledger::plan::{
         chat::{self, Change, Notice},
-        ticket::{self, Decision, Step, TicketStatus, Update},
+        ticket::{Decision, TicketStatus, Update},
     },
-    ledger::{CloseReason, Handling, Incident, Ledger, Mute, News, Ticket},
+    ledger::{CloseReason, Handling, Mute, News},
 };
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
-pub struct Story {
-    pub ledger: Ledger,
-    pub id: IncidentId,
-    pub now: Timestamp,
-    status: TicketStatus,
-}
-
-impl Story {
-    /// An incident of five letters, ticketed and announced.
-    pub fn begin() -> Self {
-        let ledger = examples::ledger(&[(r#"{"type":"Paid"}"#, 5)]);
-        let id = ledger.counts.largest_first()[0].0;
-        let mut story = Self { ledger, id, now: NOW, status: TicketStatus::Open };
-        assert_eq!(story.chat(), [], "it waits for the link");
-        story.open();
-        assert_eq!(story.chat(), [Change::New]);
-        story
-    }
-
-    fn open(&mut self) {
-        assert_eq!(ticket::due(&self.ledger, self.now)[0], Step::Open(self.id));
-        let snapshot = ticket::new_snapshot(
-            &self.ledger.counts,
-            &self.ledger.counts.incidents[&self.id],
-            self.now,
-        );
-        let state = self.ledger.tickets.incidents.entry(self.id).or_default();
-        let url = "https://github.example/acme/shop/issues/4".into();
-        state.claim.ticket =
-            Some(Ticket { key: "#4".into(), url, project: "acme/shop".into(), id: "4".into() });
-        state.snapshot = Some(snapshot);
-        self.status = TicketStatus::Open;
-    }
-
-    pub fn incident(&mut self) -> &mut Incident {
-        self.ledger.counts.incidents.get_mut(&self.id).unwrap()
-    }
-
-    fn after(&mut self, wait: SignedDuration, letters: usize) -> &mut Self {
-        self.now = self.now.plus(wait);
-        let mut letter = examples::letter(r#"{"type":"Paid"}"#);
-        letter
-            .system_attributes
-            .insert("SentTimestamp".into(), self.now.as_millisecond().to_string());
-        examples::sweep(&mut self.ledger, &vec![letter; letters], self.now);
-        self
-    }
-
-    fn close(&mut self, reason: CloseReason) {
-        self.status = TicketStatus::Closed(reason, Some(self.now));
-    }
-
-    fn empty(&mut self) {
-        let incident = self.incident();
-        incident.kept = 0;
-        incident.oldest_kept_sent_at = None;
-    }
-
-    fn decide(&mut self, may_close: bool) -> Option<Decision> {
-        if !ticket::due(&self.ledger, self.now).contains(&Step::Check(self.id)) {
-            return None;
-        }
-        let Ledger { counts, tickets, .. } = &mut self.ledger;
-        let state = tickets.incidents.get_mut(&self.id).unwrap();
-        let incident = &counts.incidents[&self.id];
-        let decision = ticket::decide(state, counts, incident, self.status, may_close, self.now);
-        ticket::record(state, counts, incident, self.status, &decision, self.now);
-        Some(decision)
-    }
-
-    fn update(&mut self) -> Option<Update> {
-        match self.decide(false)? {
-            Decision::Update(update) => Some(update),
-            other => panic!("expected an update, not {other:?}"),
-        }
-    }
-
-    fn notices(&mut self) -> Vec<Notice> {
-        let notices = chat::due(&self.ledger, true, self.now);
-        for notice in &notices {
-            chat::record(&mut self.ledger, notice, None, self.now);
-        }
-        assert_eq!(chat::due(&self.ledger, true, self.now), [], "nothing is posted twice");
-        notices
-    }
-
-    fn chat(&mut self) -> Vec<Change> {
-        let change =
-            |notice| if let Notice::About(_, change) = notice { Some(change) } else { None };
-        self.notices().into_iter().filter_map(change).collect()
-    }
-
-    #[track_caller]
-    fn notifies_both(&mut self, news: News) {
-        assert_eq!(self.update().unwrap().news, [news]);
-        assert_eq!(self.chat(), [Change::News(vec![news])]);
-        assert_eq!(self.update(), None);
-    }
-}
+use crate::story::Story;
 
 #[test]
 fn more_letters_refresh_the_ticket_comment_daily_and_leave_chat_quiet() {

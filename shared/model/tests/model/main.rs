@@ -11,10 +11,13 @@ mod headlines;
 mod kinds;
 mod lifecycle;
 mod merging;
+mod paging;
 mod privacy;
 mod report;
+mod rules;
 mod search;
 mod secrets;
+mod story;
 mod wording;
 
 use dlo_model::{

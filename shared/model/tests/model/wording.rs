@@ -17,7 +17,7 @@ use insta::assert_snapshot;
 use jiff::Timestamp;
 use serde_json::json;
 
-use crate::{lifecycle::Story, read, renderer};
+use crate::{read, renderer, story::Story};
 
 fn swept(letters: &[Letter]) -> (Ledger, IncidentId) {
     let mut ledger = examples::ledger(&[]);

@@ -34,17 +34,22 @@ impl Findings<'_> {
 }
 
 /// With `only`, that queue and the ones that it is paired with.
-pub fn audit(survey: &Survey, only: Option<&QueueName>) -> Vec<Finding> {
+pub fn wanted<'s>(
+    survey: &'s Survey,
+    only: Option<&'s QueueName>,
+) -> impl Iterator<Item = &'s Surveyed> {
     let is_paired = |a: &QueueName, b: &QueueName| survey.queues.get(a).and_then(target) == Some(b);
+    let is_wanted = move |(name, queue): &(&QueueName, &Surveyed)| match only {
+        Some(only) => *name == only || is_paired(name, only) || is_paired(only, name),
+        None => !queue.tags.contains_key("dlo:internal"),
+    };
+    survey.queues.iter().filter(is_wanted).map(|(_, queue)| queue)
+}
+
+pub fn audit(survey: &Survey, only: Option<&QueueName>) -> Vec<Finding> {
     let mut all = Vec::new();
-    for (name, queue) in &survey.queues {
-        let is_wanted = match only {
-            Some(only) => name == only || is_paired(name, only) || is_paired(only, name),
-            None => !queue.tags.contains_key("dlo:internal"),
-        };
-        if !is_wanted {
-            continue;
-        }
+    for queue in wanted(survey, only) {
+        let name = queue.facts.arn.name();
         let found = &mut Findings { queue: name, all: &mut all };
         let sources: Vec<_> =
             survey.queues.values().filter(|it| target(it) == Some(name)).collect();

@@ -1,7 +1,13 @@
-//! Auditing queues and their alarms. It only reads.
+//! Auditing queues, their alarms and tags, and a stack's tracker, chat and pager. It changes nothing.
 
 mod audit;
+mod examination;
+mod services;
+mod stacks;
 mod survey;
+mod tags;
 
-pub use audit::{Finding, audit};
-pub use survey::{Survey, survey};
+pub use audit::Finding;
+pub use dlo_outbound::{Checkup, Problem};
+pub use examination::{Examination, examine};
+pub use services::Services;

@@ -41,6 +41,15 @@ pub struct Consumer {
     pub function: String,
     pub timeout_seconds: i64,
     pub window_seconds: i64,
+    /// Only those of Dead Letter Office. Anyone else's may be secrets.
+    variables: BTreeMap<String, String>,
+}
+
+impl Consumer {
+    /// Nothing if it is empty, since that is how a template leaves one out.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
 }
 
 pub async fn survey(aws: &SdkConfig, only: Option<&QueueRef>) -> Result<Survey, OperationError> {
@@ -135,8 +144,10 @@ async fn consumers(aws: &SdkConfig) -> Result<Vec<Consumer>, AwsError> {
             Err(error) if error.fault() == dlo_runtime::aws::Fault::Missing => continue,
             found => found?,
         };
+        let variables = found.environment.and_then(|it| it.variables).unwrap_or_default();
         consumers.push(Consumer {
             queue,
+            variables: variables.into_iter().filter(|(name, _)| name.starts_with("DLO_")).collect(),
             timeout_seconds: found.timeout.unwrap_or(3).into(),
             function: found.function_name.unwrap_or_default(),
             window_seconds: mapping.maximum_batching_window_in_seconds.unwrap_or(0).into(),

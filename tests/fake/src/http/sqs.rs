@@ -77,6 +77,7 @@ fn at_once(
             let names = world.queue_names(text(request, "QueueNamePrefix"));
             json!({"QueueUrls": names.iter().map(|it| format!("{base}{it}")).collect::<Value>()})
         }
+        "TagQueue" => world.queue(url).map(|queue| json!(queue.tags.extend(strings("Tags"))))?,
         "ListQueueTags" => json!({"Tags": world.queue(url)?.tags}),
         "GetQueueAttributes" => json!({"Attributes": world.attributes(url)?}),
         "DeleteQueue" => world.delete_queue(url).map(|()| json!({}))?,

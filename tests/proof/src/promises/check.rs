@@ -25,6 +25,7 @@ pub async fn check(story: &Story, log: &str) -> (Vec<String>, Coverage) {
             counts::check(&truth, &belief, &mut findings);
             erasures::check(&story.stack, &truth, &belief, &mut findings);
             notices::check_told(&story.stack, &belief, &mut findings);
+            notices::check_paged(&story.stack, &belief, &mut findings);
         }
         Err(error) => findings.broken.push(format!("unreadable: {error}")),
     }

@@ -1,12 +1,12 @@
-//! Each incident has one ticket and is told in chat, and no payload leaves the account.
+//! Each incident has one ticket, is told in chat and pages, and no payload leaves the account.
 
 use dlo_model::ledger::{
-    CloseReason, Counts, IncidentBasis, LedgerDocument, keys, plan::ticket::TicketStatus,
+    CloseReason, Counts, Incident, IncidentBasis, LedgerDocument, keys, plan::ticket::TicketStatus,
 };
 
 use super::{belief::Belief, findings::Findings};
 use crate::{
-    stack::{BUCKET, Issue, Stack},
+    stack::{Alert, BUCKET, Issue, Stack},
     story::PRIVATE,
 };
 
@@ -47,10 +47,33 @@ pub fn check_told(stack: &Stack, belief: &Belief, findings: &mut Findings) {
     });
 }
 
+/// Whatever is open has woken someone, and no alert outlasts its incident.
+pub fn check_paged(stack: &Stack, belief: &Belief, findings: &mut Findings) {
+    let (published, counts) = (stack.published.lock().unwrap(), &belief.ledger.counts);
+    let open: Vec<_> = published.alerts.iter().filter(|alert| alert.is_open).collect();
+    let is_storm_open = open.iter().any(|alert| alert.key.contains("storm"));
+    let is_live = |it: &Incident| it.open() > 0 || counts.has_unfinished_redrive(it);
+    for (id, _) in counts.incidents.iter().filter(|(_, incident)| incident.open() > 0) {
+        let is_paged = open.iter().any(|alert| alert.key.ends_with(&id.to_string()));
+        findings.ensure(is_paged || is_storm_open, || format!("pages: no alert is open for {id}"));
+    }
+    for Alert { key, .. } in open {
+        let mut its_incidents = (counts.incidents.iter())
+            .filter(|(id, _)| key.contains("storm") || key.ends_with(&id.to_string()));
+        findings.ensure(its_incidents.any(|(_, incident)| is_live(incident)), || {
+            format!("pages: {key} is not resolved")
+        });
+    }
+    let storms = published.alerts.iter().filter(|alert| alert.key.contains("storm")).count();
+    findings.count("pages", published.alerts.len());
+    findings.count("pages of storms", storms);
+}
+
 pub fn check_privacy(stack: &Stack, log: &str, findings: &mut Findings) {
     let published = stack.published.lock().unwrap();
     let mut texts = vec![("the log", log.to_owned())];
     texts.extend(published.messages.iter().map(|message| ("chat", message.clone())));
+    texts.extend(published.alerts.iter().map(|alert| ("a page", alert.text.clone())));
     for issue in &published.issues {
         texts.push(("a ticket", issue.body.text() + &issue.comments.concat()));
     }

@@ -2,8 +2,9 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use alarm_to_chat::{ChatHandler, services::Routes};
+use alarm_to_chat::ChatHandler;
 use archive_to_s3::Archiver;
+use dlo_channels::{Channels, chat::Routes};
 use dlo_lambda::Task;
 use dlo_logs::Logs;
 use dlo_model::{Mode, event::Event};
@@ -42,10 +43,12 @@ impl Stack {
 
     pub async fn tell_chat(&self) {
         let (process, _, store) = self.start(Role::Chat, Duration::from_secs(30));
-        let service = Vendor { process: process.clone(), published: self.published.clone() };
+        let vendor =
+            || Box::new(Vendor { process: process.clone(), published: self.published.clone() });
         let config = alarm_to_chat::Config::read(self.settings()).unwrap();
-        let routes = Some(Routes { default: Box::new(service), named: BTreeMap::new() });
-        let handler = ChatHandler { config, store, routes };
+        let chat = Some(Routes { default: vendor(), named: BTreeMap::new() });
+        let channels = Channels { chat, pager: Some(vendor()) };
+        let handler = ChatHandler { config, store, channels };
         process.perform(Box::pin(handler.handle(self.nudge(), process.deadline))).await;
     }
 
@@ -97,6 +100,7 @@ impl Stack {
                 "DLO_CHAT_QUEUE_URL" => CHAT_NUDGES,
                 "DLO_SWEEP_QUEUE_URL" => SWEEP_NUDGES,
                 "DLO_LOG_GROUPS" if self.reads_log => LOG_GROUP,
+                "DLO_PAGE" => "critical",
                 "DLO_TRACKER" => "github",
                 "DLO_TRACKER_PROJECT" | "DLO_TRACKER_TOKEN" => "acme/shop",
                 _ => return None,

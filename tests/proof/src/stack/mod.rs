@@ -18,4 +18,4 @@ pub use deployment::{LOG_GROUP, Setup, Stack};
 pub use process::{BUCKET, Hazards};
 pub use sabotage::Sabotage;
 pub use trace::{Erasure, Errand, JournalEntry, Role, SegmentPut, Sent, Trace};
-pub use vendors::Issue;
+pub use vendors::{Alert, Issue};

@@ -1,24 +1,24 @@
-//! A tracker whose search lags a minute, and a chat channel.
+//! A tracker whose search lags a minute, a chat channel and a pager.
 
 use std::{
     sync::{Arc, Mutex},
     time::Duration,
 };
 
-use alarm_to_chat::services::{Service, Thread};
 use async_trait::async_trait;
+use dlo_channels::{
+    chat::{Message, Service},
+    pager::{Page, Pager},
+};
 use dlo_model::{
     IncidentId,
     document::Document,
-    ledger::{CloseReason, Ticket, plan::ticket::TicketStatus},
+    ledger::{CloseReason, Mention, Ticket, plan::ticket::TicketStatus},
 };
-use dlo_outbound::{Recovery, SendError};
+use dlo_outbound::{Checkup, Recovery, SendError};
 use dlo_runtime::Deadline;
+use dlo_trackers::{Body, Created, Found, Tracker};
 use jiff::Timestamp;
-use open_ticket::{
-    Body,
-    trackers::{Found, Tracker},
-};
 use tokio::time::Instant;
 
 use super::process::Process;
@@ -41,6 +41,14 @@ pub struct Published {
     /// Ticket 1 is the first.
     pub issues: Vec<Issue>,
     pub messages: Vec<String>,
+    /// Each woke someone. A trigger that joins an open alert adds none.
+    pub alerts: Vec<Alert>,
+}
+
+pub struct Alert {
+    pub key: String,
+    pub text: String,
+    pub is_open: bool,
 }
 
 pub struct Vendor {
@@ -96,6 +104,10 @@ fn ticket(number: usize) -> Ticket {
 
 #[async_trait]
 impl Tracker for Vendor {
+    fn name(&self) -> &'static str {
+        "the tracker"
+    }
+
     fn project(&self, _: Option<&str>) -> &'static str {
         PROJECT
     }
@@ -111,7 +123,7 @@ impl Tracker for Vendor {
         _: &str,
         body: &Body,
         deadline: &Deadline,
-    ) -> Result<Ticket, SendError> {
+    ) -> Result<Created, SendError> {
         let create = |published: &mut Published| {
             published.issues.push(Issue {
                 incident,
@@ -120,7 +132,7 @@ impl Tracker for Vendor {
                 status: TicketStatus::Open,
                 created: Instant::now(),
             });
-            ticket(published.issues.len())
+            Created { ticket: ticket(published.issues.len()), refused_assignee: None }
         };
         self.call(deadline, create).await
     }
@@ -150,7 +162,8 @@ impl Tracker for Vendor {
     async fn read(&self, ticket: &Ticket, deadline: &Deadline) -> Result<Option<Found>, SendError> {
         let mut found = None;
         self.edit(ticket, deadline, |it| {
-            found = Some(Found { ticket: ticket.clone(), status: it.status, body: it.body.clone() })
+            let (ticket, body) = (ticket.clone(), it.body.clone());
+            found = Some(Found { ticket, status: it.status, body, may_be_read_only: false });
         })
         .await?;
         Ok(found)
@@ -189,18 +202,60 @@ impl Tracker for Vendor {
     async fn reopen(&self, ticket: &Ticket, deadline: &Deadline) -> Result<(), SendError> {
         self.edit(ticket, deadline, |it| it.status = TicketStatus::Open).await
     }
+
+    async fn check(&self, _: &str, _: &mut Checkup, deadline: &Deadline) -> Result<(), SendError> {
+        self.call(deadline, |_| ()).await
+    }
 }
 
 #[async_trait]
 impl Service for Vendor {
+    fn name(&self) -> &'static str {
+        "chat"
+    }
+
+    fn mention(&self, mention: &Mention) -> Result<String, &'static str> {
+        Ok(mention.to_string())
+    }
+
     async fn post(
         &self,
-        document: &Document,
-        _: Option<Thread<'_>>,
+        message: Message<'_>,
         deadline: &Deadline,
     ) -> Result<Option<String>, SendError> {
-        self.call(deadline, |published| published.messages.push(format!("{document:?}")))
-            .await
-            .map(|()| None)
+        let text = format!("{:?}", message.document);
+        self.call(deadline, |published| published.messages.push(text)).await.map(|()| None)
+    }
+
+    async fn check(&self, _: &mut Checkup, deadline: &Deadline) -> Result<(), SendError> {
+        self.call(deadline, |_| ()).await
+    }
+}
+
+#[async_trait]
+impl Pager for Vendor {
+    fn name(&self) -> &'static str {
+        "the pager"
+    }
+
+    async fn trigger(&self, page: Page<'_>, deadline: &Deadline) -> Result<(), SendError> {
+        let trigger = |Published { alerts, .. }: &mut Published| {
+            if !alerts.iter().any(|alert| alert.is_open && alert.key == page.key) {
+                let text = format!("{:?}", page.document);
+                alerts.push(Alert { key: page.key.to_owned(), text, is_open: true });
+            }
+        };
+        self.call(deadline, trigger).await
+    }
+
+    async fn resolve(&self, key: &str, deadline: &Deadline) -> Result<(), SendError> {
+        let resolve = |Published { alerts, .. }: &mut Published| {
+            alerts.iter_mut().for_each(|alert| alert.is_open &= alert.key != key);
+        };
+        self.call(deadline, resolve).await
+    }
+
+    async fn check(&self, _: &mut Checkup, deadline: &Deadline) -> Result<(), SendError> {
+        self.call(deadline, |_| ()).await
     }
 }

@@ -12,8 +12,8 @@ use dlo_model::{
     Attribute, Letter,
     ledger::{Status, keys, plan::ticket::TicketStatus},
 };
+use dlo_trackers::Body;
 use jiff::Timestamp;
-use open_ticket::Body;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 use tokio::time::Instant;

@@ -4,7 +4,10 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::{
     DAY, IncidentId, Moment,
-    ledger::{ChatState, CloseReason, Incident, Ledger, News, NotifiedState, ShortfallNotice},
+    ledger::{
+        ChatState, CloseReason, Counts, Incident, Ledger, Mention, News, NotifiedState,
+        ShortfallNotice, Tickets,
+    },
 };
 
 /// How long a notice waits for `open-ticket` before it goes out regardless.
@@ -32,6 +35,8 @@ pub enum Notice {
     About(IncidentId, Change),
     Summary(Vec<(IncidentId, Change)>),
     Shortfall,
+    /// Some of the queue's tags have no effect.
+    Tags,
     /// This queue has waited a week. The digest itself covers the whole stack.
     Digest,
 }
@@ -42,8 +47,23 @@ impl Notice {
         match self {
             Self::About(id, _) => vec![*id],
             Self::Summary(changes) => changes.iter().map(|(id, _)| *id).collect(),
-            Self::Shortfall | Self::Digest => Vec::new(),
+            Self::Shortfall | Self::Tags | Self::Digest => Vec::new(),
         }
+    }
+
+    /// Whom it mentions: the queue's people, for an incident that is new or back.
+    pub fn mentions<'c>(&self, counts: &'c Counts) -> &'c [Mention] {
+        let wakes = |id: &IncidentId, change: &Change| {
+            let is_live = |it: &Incident| it.open() > 0 && counts.may_wake(*id, it);
+            matches!(change, Change::New | Change::Back)
+                && counts.incidents.get(id).is_some_and(is_live)
+        };
+        let is_waking = match self {
+            Self::About(id, change) => wakes(id, change),
+            Self::Summary(changes) => changes.iter().any(|(id, change)| wakes(id, change)),
+            Self::Shortfall | Self::Tags | Self::Digest => false,
+        };
+        if is_waking { counts.profile.rules.mentions() } else { &[] }
     }
 }
 
@@ -51,30 +71,36 @@ pub fn due(ledger: &Ledger, has_tracker: bool, now: Timestamp) -> Vec<Notice> {
     if ledger.counts.is_being_rebuilt() {
         return Vec::new();
     }
-    let (mut changes, mut held) = (Vec::new(), 0);
+    let (mut changes, mut waiting) = (Vec::new(), 0);
     for (id, incident) in ledger.counts.largest_first() {
         match change(ledger, id, incident, now) {
-            Some(_) if has_tracker && awaits_ticket(ledger, id, incident, now) => held += 1,
+            Some(_) if has_tracker && awaits_ticket(ledger, id, incident, now) => waiting += 1,
             change => changes.extend(change.map(|it| (id, it))),
         }
     }
     let room = SEPARATE_AT_ONCE.min(ledger.chat.posted.left(SEPARATE_PER_HOUR, now)).max(1);
-    let mut notices = match changes.len() + held {
+    let mut notices = match changes.len() + waiting {
         all if all <= room => changes.into_iter().map(|(id, it)| Notice::About(id, it)).collect(),
-        _ if held > 0 => Vec::new(),
+        _ if waiting > 0 => Vec::new(),
         _ => vec![Notice::Summary(changes)],
     };
+    // The notice of a new incident has the tags' problems in it.
+    let has_new = notices.iter().any(|notice| matches!(notice, Notice::About(_, Change::New)));
+    if !has_new && waiting == 0 && has_untold_problems(ledger) {
+        notices.push(Notice::Tags);
+    }
     notices.extend(shortfall_is_news(ledger, now).then_some(Notice::Shortfall));
     notices.extend(digest_is_due(ledger, now).then_some(Notice::Digest));
     notices
 }
 
 fn change(ledger: &Ledger, id: IncidentId, incident: &Incident, now: Timestamp) -> Option<Change> {
-    if ledger.counts.holds_back(incident, now) {
+    let state = ledger.tickets.incidents.get(&id);
+    let posted = ledger.chat_state(id);
+    let hold = ledger.counts.withheld_by(incident, posted.map(|it| &it.notified), now);
+    if hold.is_some() || ledger.counts.awaits_cause(incident, now) {
         return None;
     }
-    let state = ledger.tickets.incidents.get(&id);
-    let posted = ledger.chat.incidents.get(&id).filter(|it| it.notified.is_of(incident));
 
     if incident.merged_into.is_some() {
         let news = posted?.notified.news(incident, ledger.counts.retention, now);
@@ -119,25 +145,37 @@ fn awaits_ticket(
     incident: &Incident,
     now: Timestamp,
 ) -> bool {
-    let is_listed =
-        tickets.incidents.get(&id).is_some_and(|it| it.was_listed && it.claim.ticket.is_none());
-    if tickets.failure.is_some() || is_listed || incident.mute_at(now).is_some() {
+    if incident.mute_at(now).is_some() {
         return false;
     }
-    match tickets
-        .incidents
-        .get(&id)
-        .and_then(|it| it.snapshot)
-        .filter(|_| tickets.ticket(id).is_some())
-    {
-        None => now < incident.opened_at.plus(TICKET_WAIT),
-        Some(snapshot) => {
-            let is_recent = |at: Timestamp| now < at.plus(TICKET_WAIT);
-            snapshot.lacks_letters_of(incident)
-                && is_recent(incident.last_archived_at)
-                && !is_recent(snapshot.at)
-        }
-    }
+    let state = tickets.incidents.get(&id).filter(|state| state.claim.ticket.is_some());
+    let Some(snapshot) = state.and_then(|state| state.snapshot) else {
+        return awaits_link(tickets, id, incident, now);
+    };
+    let is_recent = |at: Timestamp| now < at.plus(TICKET_WAIT);
+    tickets.failure.is_none()
+        && snapshot.lacks_letters_of(incident)
+        && is_recent(incident.last_archived_at)
+        && !is_recent(snapshot.at)
+}
+
+/// Whether the incident has no ticket, and is about to get one.
+pub(super) fn awaits_link(
+    tickets: &Tickets,
+    id: IncidentId,
+    incident: &Incident,
+    now: Timestamp,
+) -> bool {
+    let is_listed = tickets.incidents.get(&id).is_some_and(|state| state.was_listed);
+    let due_since = incident.released_at.unwrap_or(incident.opened_at);
+    tickets.ticket(id).is_none()
+        && tickets.failure.is_none()
+        && !is_listed
+        && now < due_since.plus(TICKET_WAIT)
+}
+
+fn has_untold_problems(Ledger { counts, chat, .. }: &Ledger) -> bool {
+    counts.profile.problems.iter().any(|problem| !chat.problems.contains(problem))
 }
 
 fn shortfall_is_news(ledger: &Ledger, now: Timestamp) -> bool {
@@ -180,7 +218,13 @@ pub fn record(ledger: &mut Ledger, notice: &Notice, thread: Option<String>, at: 
                 Some(ShortfallNotice { at, not_archived: ledger.counts.not_archived() });
         }
         Notice::Digest => ledger.chat.digest_at = Some(at),
+        Notice::Tags => {}
     }
+    let problems = &ledger.counts.profile.problems;
+    if matches!(notice, Notice::Tags | Notice::About(_, Change::New)) {
+        ledger.chat.problems.clone_from(problems);
+    }
+    ledger.chat.problems.retain(|told| problems.contains(told));
     ledger.chat.incidents.retain(|id, _| ledger.counts.incidents.contains_key(id));
 }
 

@@ -42,7 +42,7 @@ pub fn due(ledger: &Ledger, now: Timestamp) -> Vec<Step> {
             tickets.opened.left(allowance_for(incident, QUEUE_TICKETS_PER_HOUR), now) > to_open;
         match tickets.incidents.get(&id) {
             Some(state) if state.claim.attempt.is_some() => steps.push(Step::Open(id)),
-            _ if incident.mute_at(now).is_some() || counts.holds_back(incident, now) => {}
+            _ if is_silenced(ledger, id, incident, now) => {}
             Some(state) if state.claim.ticket.is_some() => {
                 steps.extend(is_behind(state, counts, incident, now).then_some(Step::Check(id)));
             }
@@ -83,26 +83,40 @@ pub fn waiting(ledger: &Ledger, now: Timestamp) -> Vec<IncidentId> {
     ids.filter(|id| wants_ticket(ledger, *id, now)).collect()
 }
 
-fn wants_ticket(Ledger { counts, tickets, .. }: &Ledger, id: IncidentId, now: Timestamp) -> bool {
-    let state = tickets.incidents.get(&id);
+fn wants_ticket(ledger: &Ledger, id: IncidentId, now: Timestamp) -> bool {
+    let state = ledger.tickets.incidents.get(&id);
     // A storm that has been cleared away needs no tickets for hours afterwards.
     let is_moot = |incident: &Incident| {
         let was_listed = state.is_some_and(|state| state.was_listed);
         !incident.has_letters_to_show()
             || incident.merged_into.is_some()
-            || counts.holds_back(incident, now)
+            || is_silenced(ledger, id, incident, now)
             || (incident.open() == 0 && was_listed)
     };
     state.is_none_or(|it| it.claim.ticket.is_none() && it.claim.attempt.is_none())
-        && counts.incidents.get(&id).is_some_and(|it| it.mute_at(now).is_none() && !is_moot(it))
+        && ledger.counts.incidents.get(&id).is_some_and(|incident| !is_moot(incident))
+}
+
+fn is_silenced(ledger: &Ledger, id: IncidentId, incident: &Incident, now: Timestamp) -> bool {
+    incident.mute_at(now).is_some()
+        || ledger.counts.awaits_cause(incident, now)
+        || ledger.counts.withheld_by(incident, ledger.ticket_notified(id), now).is_some()
 }
 
 fn is_behind(state: &TicketState, counts: &Counts, incident: &Incident, now: Timestamp) -> bool {
     let Some(snapshot) = &state.snapshot else { return true };
     let has_changed = snapshot.lacks_letters_of(incident)
-        || (incident.open() > 0 && snapshot.not_archived != counts.not_archived());
+        || (incident.open() > 0 && snapshot.not_archived != counts.not_archived())
+        || (state.is_refresh_put_off && state.may_refresh(now));
     !snapshot.notified.news(incident, counts.retention, now).is_empty()
         || (has_changed && state.checks.left(CHECKS_PER_HOUR, now) > 0)
+}
+
+impl TicketState {
+    /// Whether new counts alone are reason enough to edit the description.
+    pub fn may_refresh(&self, now: Timestamp) -> bool {
+        self.next_refresh_at.is_none_or(|at| now >= at)
+    }
 }
 
 /// A ticket as the tracker has it.
@@ -148,7 +162,9 @@ pub fn decide(
         TicketStatus::Closed(CloseReason::Declined, _) => return Decision::LeaveAlone,
         TicketStatus::Closed(CloseReason::Done, at) => {
             let at = at.unwrap_or(snapshot.at);
-            let is_back = has_new_letters && incident.last_archived_at >= at;
+            let is_back = has_new_letters
+                && incident.last_archived_at >= at
+                && counts.withheld_by(incident, None, now).is_none();
             if is_back && now > at.plus(DAY * REOPEN_WITHIN_DAYS) {
                 return Decision::Replace;
             }
@@ -175,6 +191,22 @@ pub fn decide(
         close,
         news,
     })
+}
+
+/// For a ticket that has turned out to take no comment, as a locked one does not.
+pub fn decide_when_locked(
+    state: &TicketState,
+    incident: &Incident,
+    status: TicketStatus,
+    update: &Update,
+) -> Decision {
+    let is_in_use = status == TicketStatus::Open && incident.open() > 0;
+    // Many teams lock whatever has been closed for a while, so a return always gets a ticket.
+    if update.reopen || (is_in_use && !state.was_replaced) {
+        Decision::Replace
+    } else {
+        Decision::LeaveAlone
+    }
 }
 
 /// Records that `decision` was carried out.
@@ -207,9 +239,11 @@ pub fn record(
         TicketStatus::Gone => Some(closed(CloseReason::Declined, None)),
     };
     match decision {
-        Decision::LeaveAlone => {}
+        Decision::LeaveAlone => state.is_refresh_put_off = false,
         Decision::Replace => {
-            state.was_replaced |= status == TicketStatus::Gone;
+            state.was_replaced |= !matches!(status, TicketStatus::Closed(..));
+            state.is_refresh_put_off = false;
+            state.next_refresh_at = None;
             state.back_since =
                 state.closed.take().filter(|it| it.reason == CloseReason::Done).map(|it| it.at);
             state.earlier = std::mem::take(&mut state.claim).ticket;

@@ -15,6 +15,9 @@ pub struct Chat {
     pub posted: Allowance,
     /// When the stack's digest was last known to have gone out.
     pub digest_at: Option<Timestamp>,
+    /// The profile's problems that it has been told of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<String>,
 }
 
 impl LedgerDocument for Chat {

@@ -1,6 +1,6 @@
 //! `counts.json`. Writing it is the commit, so it is small and holds no text from a letter.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -42,6 +42,9 @@ pub struct Counts {
 
     /// The drills that `dlo drill` announced, and when. No other letter is taken for one.
     pub drills: BTreeMap<IncidentId, Timestamp>,
+    /// Those of them that were asked to page.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub paging_drills: BTreeSet<IncidentId>,
     /// The commonest failures among the overflow's letters, with a lower bound on their counts.
     pub overflow_causes: BTreeMap<Fingerprint, u64>,
     /// From then on, a sweep tries to move letters out of the catch-all and merged incidents.
@@ -75,6 +78,7 @@ impl Counts {
             needs_sweep: false,
             last_upkeep_at: None,
             drills: BTreeMap::new(),
+            paging_drills: BTreeSet::new(),
             overflow_causes: BTreeMap::new(),
             refile_at: None,
             lookups: Lookups::default(),
@@ -100,7 +104,7 @@ impl Counts {
     }
 
     /// Whether these letters await their cause, so that no ticket or message is about them yet.
-    pub fn holds_back(&self, incident: &Incident, now: Timestamp) -> bool {
+    pub fn awaits_cause(&self, incident: &Incident, now: Timestamp) -> bool {
         let is_overdue = |since: Timestamp| now >= since.plus(LONGEST_SILENCE);
         incident.basis == IncidentBasis::Awaited
             && !self.lookups.waiting_since.is_some_and(is_overdue)
@@ -110,6 +114,18 @@ impl Counts {
     pub fn awaits_outcome(&self, incident: &Incident) -> bool {
         let mut jobs = incident.handlings.iter().filter_map(|it| self.jobs.get(&it.job?));
         jobs.any(|job| !job.is_concluded && job.retry_cycle.is_some())
+    }
+
+    /// Whether a redrive that took letters of this incident has yet to end, or to show its outcome.
+    pub fn has_unfinished_redrive(&self, incident: &Incident) -> bool {
+        let mut jobs = incident.handlings.iter().filter_map(|it| self.jobs.get(&it.job?));
+        jobs.any(|job| job.end.is_none() && !job.destinations.is_empty())
+            || self.awaits_outcome(incident)
+    }
+
+    /// A drill wakes nobody, by a page or by a mention, unless it was asked to.
+    pub fn may_wake(&self, id: IncidentId, incident: &Incident) -> bool {
+        !incident.is_drill() || self.paging_drills.contains(&id)
     }
 
     /// The incident that `id` is an alias of, or else `id`.

@@ -4,12 +4,13 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Arrivals, CauseSource, DRAINED_OPEN_FOR, IncidentBasis, IndexEntry, JobId, Place, Status,
+    Arrivals, CauseSource, DRAINED_OPEN_FOR, Hold, IncidentBasis, IndexEntry, JobId, Place, Status,
 };
 use crate::{IncidentId, Moment};
 
 /// How long an incident stays in the ledger after its last letter closes.
 pub const INCIDENT_KEPT_FOR: SignedDuration = SignedDuration::from_hours(30 * 24);
+const WARNING_TIME: SignedDuration = SignedDuration::from_hours(2 * 24);
 
 /// Its words are in its [`super::Description`] and [`super::Evidence`].
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,6 +57,12 @@ pub struct Incident {
     /// The latest redrives and discards, oldest first.
     pub handlings: Vec<Handling>,
     pub mute: Option<Mute>,
+    /// What the queue's rules made of it at the last commit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hold: Option<Hold>,
+    /// When they last ceased to hold it back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub released_at: Option<Timestamp>,
     /// When a sweep first found no letter open.
     pub finished_at: Option<Timestamp>,
 }
@@ -133,6 +140,8 @@ impl Incident {
             last_aged_at: None,
             handlings: Vec::new(),
             mute: None,
+            hold: None,
+            released_at: None,
             finished_at: None,
         }
     }
@@ -165,6 +174,10 @@ impl Incident {
         self.mute.as_ref().filter(|mute| mute.until.is_none_or(|until| now < until))
     }
 
+    pub fn is_ignored(&self) -> bool {
+        matches!(self.hold, Some(Hold::IgnoredId | Hold::IgnoredKind))
+    }
+
     pub fn oldest_open_sent_at(&self) -> Option<Timestamp> {
         self.oldest_kept_sent_at.into_iter().chain(self.oldest_drained_sent_at).min()
     }
@@ -187,6 +200,17 @@ impl Incident {
     /// When the oldest drained letter will close with age.
     pub fn ages_at(&self) -> Option<Timestamp> {
         Some(self.oldest_drained_sent_at?.plus(DRAINED_OPEN_FOR))
+    }
+
+    /// Whether it is time to warn that SQS will delete a letter.
+    pub fn is_expiring(&self, retention: SignedDuration, now: Timestamp) -> bool {
+        let warning_time = WARNING_TIME.min(retention / 4);
+        self.expires_at(retention).is_some_and(|at| now.plus(warning_time) >= at)
+    }
+
+    /// Whether it is time to warn that a drained letter will close with age.
+    pub fn is_aging(&self, now: Timestamp) -> bool {
+        self.ages_at().is_some_and(|at| now.plus(WARNING_TIME) >= at)
     }
 
     pub(crate) fn note_arrival(&mut self, sent_at: Timestamp, now: Timestamp) {

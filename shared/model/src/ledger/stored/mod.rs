@@ -3,6 +3,7 @@
 //! A reader reads every older version and refuses a newer one by name. A field that may be left
 //! out needs no migration. `tests/released` has a bucket from each released version.
 
+mod alerts;
 mod allowance;
 mod approval;
 mod arrivals;
@@ -25,11 +26,13 @@ mod origins;
 mod pages;
 mod profile;
 mod reindex;
+mod rules;
 mod stack;
 mod tickets;
 mod titles;
 pub mod v1;
 
+pub use alerts::{Alert, AlertState, Alerts, Storm, StormId, Storms};
 pub use allowance::Allowance;
 pub use approval::{Approval, ApprovedLetters, Choice, ChoiceSource, ChosenAs, Pace, Reach, Waves};
 pub use arrivals::Arrivals;
@@ -50,9 +53,10 @@ pub use lookups::Lookups;
 pub use notified::{News, NotifiedState};
 pub use origins::{OriginKind, Origins};
 pub use pages::{Catalog, OldestOpen, PageNumber, PageSummary, Pages};
-pub use profile::Profile;
+pub use profile::{Notifiers, Profile};
 pub use reindex::{DrainedByDay, Reindex, ReindexKind};
-pub use stack::{Budget, Digest, FormatMarker, List, Listed};
+pub use rules::{Hold, Ignore, Mention, Mentions, MinLetters, Paging, RuleSet, Rules, Severity};
+pub use stack::{Budget, Digest, FormatMarker, LastPosts, List, Listed};
 pub use tickets::{
     Attempt, Claim, CloseReason, Closed, Failure, Research, Section, SourceSettings, Ticket,
     TicketSnapshot, TicketState, Tickets,

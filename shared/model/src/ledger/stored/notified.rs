@@ -6,8 +6,6 @@ use serde::{Deserialize, Serialize};
 use super::{INCIDENT_KEPT_FOR, Incident};
 use crate::{IncidentId, Moment};
 
-const WARNING_TIME: SignedDuration = SignedDuration::from_hours(2 * 24);
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum News {
     /// It has ten times as many letters.
@@ -98,10 +96,7 @@ impl NotifiedState {
         let left = is_first_or_last(incident.left, self.left);
         let aged = incident.last_aged_at.is_some() && is_first_or_last(incident.aged, self.aged);
         let moved = is_first_or_last(incident.moved, self.moved);
-        let expiry_warning = WARNING_TIME.min(retention / 4);
-        let expiring =
-            incident.expires_at(retention).is_some_and(|at| now.plus(expiry_warning) >= at);
-        let aging = incident.ages_at().is_some_and(|at| now.plus(WARNING_TIME) >= at);
+        let (expiring, aging) = (incident.is_expiring(retention, now), incident.is_aging(now));
         let all = [
             grew.then_some(News::Grew { from: self.letters }),
             handled.then_some(News::Handled { after: self.handled_at }),

@@ -49,6 +49,19 @@ impl LedgerDocument for Digest {
     const VERSION: u32 = 1;
 }
 
+/// When chat was last posted to, for a service that switches an idle channel off.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct LastPosts {
+    /// By the name of the route, which is empty for the stack's own channel. It is a day behind
+    /// at most.
+    pub posted_at: BTreeMap<String, Timestamp>,
+}
+
+impl LedgerDocument for LastPosts {
+    const NAME: &'static str = "posts";
+    const VERSION: u32 = 1;
+}
+
 /// Left by `archive-to-s3`, so that `dlo` knows which ledgers the stack's functions can read.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct FormatMarker {

@@ -37,7 +37,7 @@ pub struct TicketState {
     pub research: Research,
     /// The ticket that this one follows, because that was closed long ago or is gone.
     pub earlier: Option<Ticket>,
-    /// Whether a ticket has gone missing before. A second is not replaced.
+    /// Whether a ticket has gone missing, or been locked while open. A second is not replaced.
     pub was_replaced: bool,
     pub was_listed: bool,
     pub closed: Option<Closed>,
@@ -46,6 +46,12 @@ pub struct TicketState {
     #[serde(rename = "shown")]
     pub snapshot: Option<TicketSnapshot>,
     pub checks: Allowance,
+    /// For a tracker that wants few edits, when the description may next be refreshed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub next_refresh_at: Option<Timestamp>,
+    /// The description has older counts than `snapshot`, and waits for that time.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_refresh_put_off: bool,
 }
 
 /// The incident as it stood when its ticket was last looked at.
@@ -78,6 +84,9 @@ pub struct Claim {
     /// Written before a create is sent, and cleared once its outcome is known.
     pub attempt: Option<Attempt>,
     pub section: Section,
+    /// The assignee that the tracker would not take, so that the ticket was made without.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refused_assignee: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,6 +94,7 @@ pub struct Ticket {
     /// What people call it: `#12`.
     pub key: String,
     pub url: String,
+    /// Its name, or on GitLab its number, which outlives a change of name.
     pub project: String,
     /// What the tracker's API calls it, within the project.
     pub id: String,

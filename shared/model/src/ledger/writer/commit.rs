@@ -40,6 +40,7 @@ impl LedgerWriter {
             self.refresh_oldest_open();
             self.refresh_lookups(now);
         }
+        self.apply_rules(now);
         let name = format!("{stem}.json.gz");
         let catalog = self.new_catalog(&name).map(|it| (name.clone(), it));
         let evidence = self.new_evidence(&name).map(|it| (name.clone(), it));
@@ -51,6 +52,18 @@ impl LedgerWriter {
         let counts = self.counts.clone();
         self.counts.incidents = all;
         Commit { pages, catalog, titles, evidence, counts }
+    }
+
+    /// Whoever decides what is due may have only the counts, which do not say an incident's kind.
+    pub(crate) fn apply_rules(&mut self, now: Timestamp) {
+        let Counts { incidents, profile, .. } = &mut self.counts;
+        for (id, incident) in incidents {
+            let hold = profile.rules.hold_for(*id, incident, self.details.descriptions.get(id));
+            if incident.hold.is_some() && hold.is_none() {
+                incident.released_at = Some(now);
+            }
+            incident.hold = hold;
+        }
     }
 
     fn refresh_oldest_open(&mut self) {

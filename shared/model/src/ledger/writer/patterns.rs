@@ -46,8 +46,11 @@ impl LedgerWriter {
         if new.is_empty() {
             return;
         }
-        // A muted incident stays as it is, or its mute would hide the others' letters.
-        incidents.retain(|(id, _)| self.counts.incidents[id].mute_at(now).is_none());
+        // A muted or ignored incident stays as it is, or it would hide the others' letters.
+        incidents.retain(|(id, _)| {
+            self.counts.incidents[id].mute_at(now).is_none()
+                && !self.counts.profile.rules.ignores_id(*id)
+        });
         let known = incidents.iter().map(|(_, pattern)| pattern);
         let patterns: Vec<_> = known.chain(new.iter().map(|(_, pattern)| *pattern)).collect();
 

@@ -24,6 +24,7 @@ impl LedgerWriter {
         let counts = Counts {
             profile: old.profile.clone(),
             drills: old.drills.clone(),
+            paging_drills: old.paging_drills.clone(),
             last_sweep: old.last_sweep.clone(),
             needs_sweep: true,
             reindex: Some(Reindex {

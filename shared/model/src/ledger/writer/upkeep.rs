@@ -108,6 +108,7 @@ impl LedgerWriter {
         }
         let oldest_possible = self.counts.oldest_possible_sent_at(now);
         self.counts.drills.retain(|_, announced_at| *announced_at > oldest_possible);
+        self.counts.paging_drills.retain(|id| self.counts.drills.contains_key(id));
         if self.counts.incidents.values().all(|it| !it.is_catch_all() || it.open() == 0) {
             self.counts.overflow_causes.clear();
         }

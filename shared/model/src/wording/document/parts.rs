@@ -1,5 +1,7 @@
 //! A document and its blocks, lines and spans.
 
+use std::collections::HashSet;
+
 use crate::{Safe, links::Link, wording::safe::safe};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -28,6 +30,25 @@ pub enum Span {
     Strong(Safe),
     Code(Safe),
     Link(Safe, Link),
+}
+
+impl Document {
+    /// Each address once, with what to call it on a button. Those of facts come first.
+    pub fn links(&self) -> Vec<(Safe, &Link)> {
+        let (mut of_facts, mut others) = (Vec::new(), Vec::new());
+        for block in &self.blocks {
+            match block {
+                Block::Facts(facts) => of_facts.extend(facts.iter().filter_map(|(label, line)| {
+                    Some((Safe::from(*label), line.links().next()?.1))
+                })),
+                Block::Paragraph(line) => others.extend(line.links()),
+                Block::List(lines) => others.extend(lines.iter().flat_map(Line::links)),
+                Block::Heading(_) | Block::Code(_) => {}
+            }
+        }
+        let mut seen = HashSet::new();
+        of_facts.into_iter().chain(others).filter(|(_, link)| seen.insert(link.as_str())).collect()
+    }
 }
 
 impl Line {
@@ -74,6 +95,13 @@ impl Line {
     pub fn then(mut self, other: Self) -> Self {
         self.0.extend(other.0);
         self
+    }
+
+    fn links(&self) -> impl Iterator<Item = (Safe, &Link)> {
+        self.0.iter().filter_map(|span| match span {
+            Span::Link(text, link) => Some((text.clone(), link)),
+            _ => None,
+        })
     }
 
     fn with(mut self, span: Span) -> Self {

@@ -21,9 +21,18 @@ impl Masker {
         Safe::vouch(human::clip(self.mask(text).trim_end(), max_chars))
     }
 
-    /// The owner's rules go last: a bite that one took out of a secret would hide the rest of it.
     pub(super) fn mask(&self, text: &str) -> String {
-        let text = patterns::mask(&printable(text));
+        self.mask_as_owner_asks(patterns::mask(&printable(text)))
+    }
+
+    /// For what CloudWatch or an alarm's author wrote. Its numbers and line breaks stay.
+    pub(crate) fn alarm_text(&self, text: &str, max_chars: usize) -> Safe {
+        let masked = self.mask_as_owner_asks(patterns::mask_keeping_numbers(&printable(text)));
+        Safe::vouch(human::clip(masked.trim_end(), max_chars))
+    }
+
+    /// The owner's rules go last: a bite that one took out of a secret would hide the rest of it.
+    fn mask_as_owner_asks(&self, text: String) -> String {
         let by_key = |text: String, key: &Key| mask_through(&text, |text| key.in_text.mask(text));
         let text = self.keys.iter().fold(text, by_key);
         self.patterns.iter().fold(text, |text, Pattern(rule)| rule.apply(&text))

@@ -13,10 +13,20 @@ static DIGIT_GROUPS: LazyLock<Regex> = LazyLock::new(|| {
 
 pub fn mask_cards(text: &str) -> String {
     let masked = DIGIT_GROUPS.replace_all(text, |found: &Captures| match found.name("it") {
-        Some(groups) => mask_groups(groups.as_str()),
-        None => found[0].to_owned(),
+        Some(groups) if !is_fraction(&text[..groups.start()], groups.as_str()) => {
+            mask_groups(groups.as_str())
+        }
+        _ => found[0].to_owned(),
     });
     masked.into_owned()
+}
+
+/// Whether `digits` end a number such as `270.5833333333333`, as a program prints a float.
+fn is_fraction(before: &str, digits: &str) -> bool {
+    const MOST_DIGITS_OF_A_FLOAT: usize = 17;
+    let Some(before) = before.strip_suffix('.') else { return false };
+    let whole = before.bytes().rev().take_while(u8::is_ascii_digit).count();
+    whole > 0 && whole + digits.len() <= MOST_DIGITS_OF_A_FLOAT && !digits.contains([' ', '-'])
 }
 
 /// The longest start of `candidate` that passes the IBAN check, since a word may have been caught.

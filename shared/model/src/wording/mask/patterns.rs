@@ -69,11 +69,15 @@ static BY_FORM: LazyLock<Vec<Rule>> = LazyLock::new(|| {
         ),
         rule("[token]", r"(?-u:\b)(?:sk-|AIza|whsec_)[A-Za-z0-9_-]{20,}", all),
         rule("[email]", r"[\pL\pN._%+-]+(?:@|%40)[\pL\pN-]+(?:\.[\pL\pN-]+)*\.\pL{2,}", all),
-        rule(
-            "[iban]",
-            r"[A-Za-z]{2}[0-9]{2}(?: ?[A-Za-z0-9]{4}){2,7}(?: ?[A-Za-z0-9]{1,4})?",
-            iban,
-        ),
+    ]
+});
+
+static IBAN: LazyLock<Rule> = LazyLock::new(|| {
+    rule("[iban]", r"[A-Za-z]{2}[0-9]{2}(?: ?[A-Za-z0-9]{4}){2,7}(?: ?[A-Za-z0-9]{1,4})?", iban)
+});
+
+static PHONES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
+    vec![
         rule("[phone]", r"(?:^|[^0-9])(?<it>\+[1-9](?:[ .()-]{0,2}[0-9]){7,14})", all),
         rule(
             "[phone]",
@@ -95,6 +99,12 @@ fn rule(label: &'static str, pattern: &str, confirm: fn(&str) -> Option<usize>) 
 
 /// Context goes first in every encoding, since a bite out of a secret would hide the rest of it.
 pub fn mask(text: &str) -> String {
+    mask_through(&mask_through(text, mask_by_context), |text| mask_numbers(&mask_by_form(text)))
+}
+
+/// The same, but for what is known only by its digits. In text about a metric, sixteen digits are
+/// a count of bytes or a part of a link, and one such number in ten would pass for a card.
+pub fn mask_keeping_numbers(text: &str) -> String {
     mask_through(&mask_through(text, mask_by_context), mask_by_form)
 }
 
@@ -104,12 +114,12 @@ fn mask_by_context(text: &str) -> String {
 }
 
 fn mask_by_form(text: &str) -> String {
-    let (phones, others): (Vec<_>, Vec<_>) =
-        BY_FORM.iter().partition(|rule| rule.label == "[phone]");
-    let text = others.into_iter().fold(text.to_owned(), |text, rule| rule.apply(&text));
-    // Before phones, whose patterns would take a bite out of a card number.
-    let text = mask_cards(&text);
-    phones.into_iter().fold(text, |text, rule| rule.apply(&text))
+    BY_FORM.iter().fold(text.to_owned(), |text, rule| rule.apply(&text))
+}
+
+fn mask_numbers(text: &str) -> String {
+    // Phones go last, since their patterns would take a bite out of the others.
+    PHONES.iter().fold(mask_cards(&IBAN.apply(text)), |text, rule| rule.apply(&text))
 }
 
 impl Rule {
@@ -184,6 +194,7 @@ mod tests {
             ("card 4111 1111 1111 1111 declined", "card [card] declined"),
             ("order 12 4111-1111-1111-1111 12 times", "order 12 [card] 12 times"),
             ("pan_378282246310005", "pan_[card]"),
+            ("order.1042.4111111111111111 failed", "order.1042.[card] failed"),
             ("to DE89 3704 0044 0532 0130 00 from", "to [iban] from"),
             ("BE68 5390 0754 7034 then gb82west12345698765432", "[iban] then [iban]"),
             ("call +44 20 7946 0958 or (415) 555-0132", "call [phone] or [phone]"),
@@ -227,6 +238,7 @@ mod tests {
             "arn:aws:sqs:eu-west-1:111122223333:orders",
             "commit 9fceb02d0ae598e95dc970b74767f19372d61af8 in lodash@4.17.21",
             "order 4111111111111112 is unknown",
+            "the average was 270.5833333333333 ms, and the ratio 0.4111111111111111",
             "Basic authentication failed, token: expired",
             "at com.acme.PasswordService.check(PasswordService.java:42)",
             "https://api.example.com:8443/v1/orders?page=2",
