@@ -8,6 +8,7 @@ import pytest
 from test_storm import KINDS
 
 from events import batch, failed, sample
+from harness.function import InvocationError
 from harness.serving import Response, wait_for
 from harness.stand_ins import PagerDuty
 
@@ -141,3 +142,41 @@ def test_a_drill_pages_and_mentions_only_when_asked(office, pager, slack, flags)
     assert (hops, drill.wait()) == (["archive", "ticket", "chat"] + ["page"] * len(flags), 0)
     assert states(office, pager) == [False] * len(flags)
     assert len(slack.notified(slack.messages[0])) == len(flags)
+
+
+def test_an_incident_of_a_storm_pages_when_its_ticket_is_reopened(office, pager, github):
+    office.flood([{"type": kind} for kind in KINDS[:8]])
+    office.sweep()
+    assert states(office, pager) == [True]
+    pager.alerts[0].is_open = False
+    for issue in github.issues:
+        issue.set_state("done")
+    office.pass_days(1)
+    office.flood([{"type": kind} for kind in KINDS[:8]])
+    office.sweep()
+    assert any(states(office, pager))
+
+
+def test_a_return_pages_though_the_answer_to_a_resolve_was_lost(office, pager):
+    office.drop_orders(1)
+    assert states(office, pager) == [True]
+    office.dlo("discard", office.name, "--all", "--yes")
+    pager.answers_to_lose = 100
+    assert office.run("alarm-to-chat", DLO_TRACKER="")["errors"]
+    pager.answers_to_lose = 0
+    office.drop_orders(1)
+    assert states(office, pager) == [False, True]
+
+
+@pytest.mark.parametrize("wrong", ["DLO_PAGER_URL", "DLO_CHAT"])
+def test_a_wrong_setting_of_one_stops_only_that_and_raises_the_alarm(office, pager, slack, wrong):
+    office.drop_orders(1)
+    function = office.function("alarm-to-chat", DLO_TRACKER="", DLO_STACK="s", **{wrong: "x.test"})
+    if wrong == "DLO_CHAT":
+        with pytest.raises(InvocationError, match="`DLO_CHAT` is `x.test`"):
+            function.invoke(batch({"nudge": office.name}))
+    else:
+        assert not failed(function.invoke(batch({"nudge": office.name})))
+    served = (1, 0) if wrong == "DLO_CHAT" else (0, 1)
+    assert (len(pager.alerts), len(slack.messages)) == served
+    assert [it["FailedDeliveries"] for it in function.metrics()] == [1]

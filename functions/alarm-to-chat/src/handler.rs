@@ -1,11 +1,11 @@
 //! One invocation. Chat and the pager are served side by side, so that neither waits for the other.
 
-use dlo_channels::Channels;
-use dlo_lambda::{Failure, Task, nudged};
+use dlo_channels::{Channels, LeftOut};
+use dlo_lambda::{Failure, Task, metrics, nudged};
 use dlo_outbound::Checkup;
 use dlo_runtime::Deadline;
 use dlo_store::Store;
-use tracing::info;
+use tracing::{error, info};
 
 use crate::{Config, Report, chat::Announcer, context::Context, paging};
 
@@ -35,11 +35,29 @@ impl ChatHandler {
 
         let mut report = Report { paged: pages.paged, resolved: pages.resolved, ..chat? };
         report.errors.extend(pages.errors);
+        self.raise_alarm_for_left_out(&deadline)?;
         for queue in report.errors.iter().filter_map(|undelivered| undelivered.queue.as_ref()) {
             report.retries.add_nudges(&tasks, queue);
         }
         info!(posted = report.posted, paged = report.paged, resolved = report.resolved, "done");
         Ok(report)
+    }
+
+    fn raise_alarm_for_left_out(&self, deadline: &Deadline) -> Result<(), Failure> {
+        match &self.config.left_out {
+            None => Ok(()),
+            // A page stays due in the ledger, and a retry of the batch would repeat chat's alarms.
+            Some(LeftOut::Pager(problems)) => {
+                error!("nobody can be paged, because {problems}");
+                metrics::failed_page(deadline);
+                Ok(())
+            }
+            // An alarm exists only in the batch, which must come again.
+            Some(LeftOut::Chat(problems)) => {
+                metrics::failed_delivery(deadline);
+                Err(Failure::NotDelivered(format!("chat cannot be told, because {problems}")))
+            }
+        }
     }
 
     pub async fn check(&self, deadline: Deadline) -> Vec<Checkup> {

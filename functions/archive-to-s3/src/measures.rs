@@ -46,8 +46,7 @@ impl Measures {
                 deadline,
             );
         }
-        // The stack's alarms must not tell what the rules hold back.
-        let actionable = counts.incidents.values().filter(|it| it.hold.is_none());
+        let actionable = counts.incidents.values().filter(|it| counts.is_actionable(it, now));
         self.actionable += actionable.clone().map(Incident::open).sum::<u64>();
         // Someone has looked at a muted incident, so it is not stalled.
         let unmuted = actionable.filter(|it| it.mute_at(now).is_none());

@@ -96,8 +96,7 @@ async fn read_what_was_told(
         let tickets = tickets.into_body().unwrap_or_default();
         return Ok((Ledger { tickets, ..Ledger::new(counts, Details::default()) }, alerts));
     }
-    let may_page = counts.profile.rules.severity().is_some() || !counts.paging_drills.is_empty();
-    if may_page && counts.profile.has_pager() && occasion == Occasion::Written {
+    if counts.profile.has_pager() && occasion == Occasion::Written {
         return tokio::try_join!(store.ledger_without_text(counts), alerts);
     }
     Ok((store.ledger_without_text(counts).await?, None))

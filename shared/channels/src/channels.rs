@@ -6,7 +6,7 @@ use dlo_model::ledger::{
     tags::{TagFault, TagProblem},
 };
 use dlo_outbound::Checkup;
-use dlo_runtime::{Deadline, Settings};
+use dlo_runtime::{BadSettings, Deadline, Settings};
 use futures::future::{join, join_all};
 
 use crate::{
@@ -19,9 +19,27 @@ pub struct ChannelsConfig {
     pager: Option<PagerConfig>,
 }
 
+pub enum LeftOut {
+    Chat(BadSettings),
+    Pager(BadSettings),
+}
+
 impl ChannelsConfig {
     pub fn read(settings: &mut Settings<'_>) -> Self {
         Self { chat: ChatConfig::read(settings), pager: PagerConfig::read(settings) }
+    }
+
+    /// The same, but one whose settings are wrong is left out if the other can still be served.
+    pub fn read_either(settings: &mut Settings<'_>) -> (Self, Option<LeftOut>) {
+        match (settings.apart(ChatConfig::read), settings.apart(PagerConfig::read)) {
+            (Ok(chat @ Some(_)), Err(why)) => {
+                (Self { chat, pager: None }, Some(LeftOut::Pager(why)))
+            }
+            (Err(why), Ok(pager @ Some(_))) => {
+                (Self { chat: None, pager }, Some(LeftOut::Chat(why)))
+            }
+            _ => (Self::read(settings), None),
+        }
     }
 
     /// It makes no request, and reads no secret yet.

@@ -5,4 +5,4 @@ pub mod pager;
 
 mod channels;
 
-pub use channels::{Channels, ChannelsConfig};
+pub use channels::{Channels, ChannelsConfig, LeftOut};

@@ -12,7 +12,10 @@ use serde_json::Value;
 use tracing::{Level, error};
 use tracing_subscriber::{filter::Targets, prelude::*};
 
-use crate::tasks::{Failure, Task, tasks};
+use crate::{
+    metrics,
+    tasks::{Failure, Task, tasks},
+};
 
 /// Left for the report to reach Lambda.
 const REPLY_TIME: Duration = Duration::from_millis(300);
@@ -69,7 +72,11 @@ async fn run<F, R: Serialize>(
     start_logging();
     let function = match start().await {
         Ok(function) => function,
-        Err(problems) => return fail(&problems),
+        Err(problems) => {
+            // Lambda retries its queue for up to two days, and no other alarm would fire till then.
+            metrics::failed_delivery(&Deadline::begin(Duration::ZERO));
+            return fail(&problems);
+        }
     };
     if std::env::var_os("AWS_LAMBDA_RUNTIME_API").is_none() {
         return fail(&"this is a Lambda function; to run it here, use `cargo lambda watch`");

@@ -93,6 +93,14 @@ impl<'a> Settings<'a> {
         std::mem::take(&mut self.problems)
     }
 
+    /// Reads some settings, and returns their problems so that they do not stop the start.
+    pub fn apart<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> Result<T, BadSettings> {
+        let earlier = self.problems.len();
+        let value = read(self);
+        let problems = self.problems.split_off(earlier);
+        if problems.is_empty() { Ok(value) } else { Err(BadSettings(problems)) }
+    }
+
     /// `build` can use `?` on required settings: each missing one has left a problem.
     pub fn finish<T>(self, build: impl FnOnce() -> Option<T>) -> Result<T, BadSettings> {
         build().filter(|_| self.problems.is_empty()).ok_or(BadSettings(self.problems))

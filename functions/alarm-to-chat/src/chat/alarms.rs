@@ -22,7 +22,7 @@ impl Announcer<'_> {
             Event::Alarm(alarm) => {
                 let backlog = self.backlog(alarm).await;
                 let counts = backlog.counts();
-                if !plan::alarm::is_news(alarm, counts) {
+                if !plan::alarm::is_news(alarm, counts, self.context.deadline.now()) {
                     return Ok(());
                 }
                 let route = counts.map_or(routes.of_stack(), |it| routes.of_queue(&it.profile));

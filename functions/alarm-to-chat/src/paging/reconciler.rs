@@ -1,7 +1,8 @@
 //! One queue's alerts, under their lease.
 //!
 //! An alert is recorded as pending, triggered, and recorded again. A crash in between repeats the
-//! trigger with the same key, which joins the open alert.
+//! trigger with the same key, which joins the open alert. It is pending during a resolve too: if
+//! that is not recorded and the incident returns, the alert may be closed and must be triggered.
 
 use std::collections::BTreeMap;
 
@@ -45,8 +46,9 @@ impl AlertReconciler<'_> {
     }
 
     async fn send_all(&mut self, due: &Due, at_once: &[Severity]) -> Result<(), Error> {
-        self.open_alerts(&due.triggers, at_once).await?;
         let triggers: Vec<_> = due.triggers.iter().map(|(id, _)| *id).collect();
+        self.leave_old_storms(&triggers).await?;
+        self.open_alerts(&due.triggers, at_once).await?;
         let steps = [(&triggers, AlertState::Triggered), (&due.resolves, AlertState::Resolved)];
         let mut outcome = Ok(());
         for (ids, state) in steps {
@@ -65,6 +67,21 @@ impl AlertReconciler<'_> {
             }
         }
         outcome
+    }
+
+    /// A storm's alert is triggered only once, so an incident that returns needs a new place.
+    async fn leave_old_storms(&mut self, triggers: &[IncidentId]) -> Result<(), Error> {
+        let is_back = |id: &IncidentId| {
+            self.alerts.incidents.get(id).is_some_and(|it| it.state == AlertState::Triggered)
+        };
+        let returned: Vec<_> = triggers.iter().copied().filter(is_back).collect();
+        for (subject, ids) in self.by_subject(&returned) {
+            if let Subject::Storm(_) = subject {
+                self.resolve(subject, &ids).await?;
+                self.alerts.incidents.retain(|id, _| !ids.contains(id));
+            }
+        }
+        Ok(())
     }
 
     /// Decides for each incident whether it has an alert of its own, and records that as pending.
@@ -138,6 +155,10 @@ impl AlertReconciler<'_> {
     }
 
     async fn resolve(&mut self, subject: Subject, ids: &[IncidentId]) -> Result<(), Error> {
+        for (_, alert) in self.alerts.incidents.iter_mut().filter(|(id, _)| ids.contains(id)) {
+            alert.state = AlertState::Pending;
+        }
+        self.lease.save(&self.alerts).await?;
         if let Subject::Storm(storm) = subject
             && !self.leave(storm, ids).await?
         {

@@ -99,10 +99,26 @@ fn an_ignored_kind_stays_quiet_to_the_end_but_not_once_the_log_has_its_cause() {
 }
 
 #[test]
+fn the_stacks_alarms_wait_for_a_cause_and_count_what_is_about_to_expire() {
+    let is_actionable = |story: &Story| {
+        let counts = &story.ledger.counts;
+        counts.is_actionable(&counts.incidents[&story.id], story.now)
+    };
+    let mut few = Story::tagged(&TEN, 9);
+    assert!(!is_actionable(&few));
+    assert!(is_actionable(few.after(DAY * 13, 0)));
+
+    let mut many = Story::tagged(&TEN, 10);
+    assert!(is_actionable(&many));
+    many.ledger.counts.incidents.get_mut(&many.id).unwrap().basis = IncidentBasis::Awaited;
+    assert!(!is_actionable(&many));
+}
+
+#[test]
 fn only_the_stacks_own_depth_alarm_follows_the_rules() {
     let is_news = |name: &str, story: &Story| {
         let alarm = Alarm::read(&json!({"AlarmName": name, "NewStateValue": "ALARM"})).unwrap();
-        alarm::is_news(&alarm, Some(&story.ledger.counts))
+        alarm::is_news(&alarm, Some(&story.ledger.counts), story.now)
     };
     let [few, many] = [9, 10].map(|letters| Story::tagged(&TEN, letters));
     assert!(!is_news("orders-dlq-not-empty", &few));

@@ -49,6 +49,13 @@ impl Ignore {
 }
 
 impl Counts {
+    /// Whether the stack's own alarms may count this incident. They must not tell what the rules
+    /// hold back, or may hold back once its letters' cause has been looked up.
+    pub fn is_actionable(&self, incident: &Incident, now: Timestamp) -> bool {
+        let is_undecided = self.profile.rules.may_hold_back() && self.awaits_cause(incident, now);
+        !is_undecided && self.withheld_by(incident, None, now).is_none()
+    }
+
     /// The rule that keeps this incident from a ticket or a channel that was last `notified` so.
     ///
     /// The minimum only decides when a story begins. Once begun, it is told to its end.
