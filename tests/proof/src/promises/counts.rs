@@ -24,6 +24,15 @@ pub fn check(truth: &Truth, belief: &Belief, findings: &mut Findings) {
             let is_within = (indexed.len() - lost..=indexed.len() + unindexed).contains(&counted);
             let excuse = (is_within && !is_of_open)
                 .then_some("a counter is off by closed letters that a reindex had no segment for");
+            // It was in the segment of a run that never committed, so no incident had counted it.
+            let was_erased_uncounted = |entry: &IndexEntry| {
+                entry.status == Status::Erased
+                    && entry.is_assumed
+                    && entry.closed_at < Some(incident.opened_at)
+            };
+            let uncounted = indexed.iter().filter(|it| was_erased_uncounted(it)).count();
+            let excuse = excuse.or((counted + uncounted == indexed.len())
+                .then_some("a letter was erased before its incident was opened"));
             findings.excuse_or(excuse, || {
                 format!("miscounted: {id} has {name} = {counted}, and the index {}", indexed.len())
             });

@@ -47,13 +47,15 @@ pub fn check_told(stack: &Stack, belief: &Belief, findings: &mut Findings) {
     });
 }
 
-/// Whatever is open has woken someone, and no alert outlasts its incident.
+/// Whatever is open and not muted has woken someone, and no alert outlasts its incident.
 pub fn check_paged(stack: &Stack, belief: &Belief, findings: &mut Findings) {
     let (published, counts) = (stack.published.lock().unwrap(), &belief.ledger.counts);
     let open: Vec<_> = published.alerts.iter().filter(|alert| alert.is_open).collect();
     let is_storm_open = open.iter().any(|alert| alert.key.contains("storm"));
-    let is_live = |it: &Incident| it.open() > 0 || counts.has_unfinished_redrive(it);
-    for (id, _) in counts.incidents.iter().filter(|(_, incident)| incident.open() > 0) {
+    let is_muted = |it: &Incident| it.mute_at(stack.cloud.now()).is_some();
+    let is_live =
+        |it: &Incident| !is_muted(it) && (it.open() > 0 || counts.has_unfinished_redrive(it));
+    for (id, _) in counts.incidents.iter().filter(|(_, it)| it.open() > 0 && !is_muted(it)) {
         let is_paged = open.iter().any(|alert| alert.key.ends_with(&id.to_string()));
         findings.ensure(is_paged || is_storm_open, || format!("pages: no alert is open for {id}"));
     }
