@@ -6,6 +6,9 @@ SAM := $(TOOLS)/sam/installed
 MINISTACK := $(TOOLS)/ministack/installed
 CHECKOV := $(TOOLS)/checkov/installed
 LINTERS := $(TOOLS)/linters/bin
+TOFU := $(TOOLS)/tofu/bin/tofu
+CDK := $(TOOLS)/cdk/node_modules
+AWSCLI := $(TOOLS)/awscli/installed
 RELEASED := $(TOOLS)/released
 SPECS := $(TOOLS)/specs/github.json
 FAUXQS := $(TOOLS)/fauxqs/node_modules
@@ -18,7 +21,7 @@ export SAM_CLI_TELEMETRY := 0
 export AWS_EC2_METADATA_DISABLED := true
 export PYTHONPATH := $(CURDIR)/tests
 
-.PHONY: demo playground test lint package dist simulate bench fuzz tools build release released record-release record-logs clean
+.PHONY: demo playground invoke test test-iac lint package bundle wheel dist simulate bench fuzz tools build release released record-release record-logs clean
 
 demo: tools build
 	@$(BIN)/python -m demo
@@ -27,9 +30,17 @@ demo: tools build
 playground: tools build
 	@$(BIN)/python -m demo --stay
 
-test: tools build released
+# Each function once, through `cargo lambda watch` and `cargo lambda invoke`.
+invoke: tools build
+	@$(BIN)/python -m demo.invoke
+
+test: tools build released $(AWSCLI)
 	cargo test --workspace
 	$(BIN)/pytest
+
+# The Terraform module and the CDK example. Needs x86-64 Linux and Node.
+test-iac: tools build $(TOFU) $(CDK)
+	$(BIN)/pytest tests/iac
 
 lint: $(SAM) $(CHECKOV) $(LINTERS)/cargo-machete
 	cargo fmt --all --check
@@ -66,15 +77,22 @@ fuzz:
 	    -dict=tests/fuzz/words.dict -len_control=0 -max_total_time=$(FUZZ_SECONDS) -timeout=5 || exit 1; \
 	done
 
-# What a user deploys.
+# What a user deploys, for this machine's architecture unless another is given.
+ARCHITECTURE ?= $(if $(filter aarch64 arm64,$(shell uname -m)),arm64,x86_64)
 package: $(SAM)
-	$(BIN)/sam build
+	$(BIN)/sam build --parameter-overrides Architecture=$(ARCHITECTURE)
 	$(BIN)/python tools/check_glibc.py .aws-sam/build/*/bootstrap
 
-# `dlo` for this machine, as dist/dlo-<version>-<platform>.tar.gz.
-dist:
-	cargo build --release --locked --package dlo
-	python3 tools/pack.py release dist
+bundle: package
+	$(BIN)/python tools/bundle.py .aws-sam/build $(ARCHITECTURE) dist
+
+# `dlo` for this machine, as a wheel and as an archive. With zig, it runs on older Linux too.
+PORTABLE = $(if $(filter Linux,$(shell uname -s)),--zig --compatibility manylinux_2_28)
+wheel: $(SAM)
+	$(BIN)/maturin build --release --manifest-path cli/Cargo.toml --out dist $(PORTABLE)
+	python3 tools/pack.py dist/dead_letter_office-*.whl
+
+dist: bundle wheel
 
 # With --all-targets, the demo and the tests share one build of the dependencies.
 build:
@@ -104,9 +122,17 @@ tools: $(SAM) $(MINISTACK) $(SPECS)
 $(SPECS): tools/fetch_specs.py
 	python3 $< $(@D)
 
-# It installs cargo-deny first.
-$(LINTERS)/cargo-machete: tools/fetch_linters.py $(TOOLS)/conda/installed
-	$(TOOLS)/conda/bin/python $< $(TOOLS)/linters
+$(LINTERS)/cargo-machete: tools/fetch_conda.py $(TOOLS)/conda/installed
+	$(TOOLS)/conda/bin/python $< $(TOOLS)/linters cargo-deny cargo-machete
+	@touch $@
+
+$(TOFU): tools/fetch_conda.py $(TOOLS)/conda/installed
+	$(TOOLS)/conda/bin/python $< $(TOOLS)/tofu terraform-provider-aws opentofu
+	@touch $@
+
+$(CDK): deploy/cdk/package.json
+	mkdir -p $(@D) && cp $< $(@D)
+	npm install --silent --ignore-scripts --no-package-lock --prefix $(@D)
 	@touch $@
 
 $(TOOLS)/%/installed: tools/%.txt | $(UV)

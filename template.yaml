@@ -1,5 +1,6 @@
 AWSTemplateFormatVersion: "2010-09-09"
 Transform: AWS::Serverless-2016-10-31
+# `dlo` finds the stack by the first three words.
 Description: >-
   Dead Letter Office: archives an SQS dead-letter queue to S3, opens one ticket for each kind of
   failure and tells chat.
@@ -8,10 +9,10 @@ Metadata:
   cfn-lint:
     config:
       # They judge a parameter by its empty default, where a condition leaves that case out.
-      ignore_checks: [W1030, W1033]
+      ignore_checks: [W1030, W1031, W1033]
 
 Parameters:
-  # `sam deploy --guided` asks in this order. Every default works, and after Payload a newcomer needs none.
+  # Every default works. `dlo init` fills in those that a first stack needs.
   QueueName:
     Type: String
     Default: ""
@@ -43,6 +44,7 @@ Parameters:
     Type: String
     Default: none
     AllowedValues: [none, github, gitlab, jira, jira-dc]
+    Description: Where tickets are opened. jira is Jira Cloud, and jira-dc is Data Center.
   TrackerUrl:
     Type: String
     Default: ""
@@ -63,6 +65,7 @@ Parameters:
     Type: String
     Default: none
     AllowedValues: [none, slack, teams, discord]
+    Description: Where incidents and alarms are posted.
   ChatSecret:
     Type: String
     Default: ""
@@ -105,8 +108,8 @@ Parameters:
   ChatRoutes:
     Type: String
     Default: ""
-    AllowedPattern: "|arn:[a-z-]+:secretsmanager:[^,]+(,arn:[a-z-]+:secretsmanager:[^,]+)*"
-    ConstraintDescription: must be full ARNs of secrets, separated by commas
+    AllowedPattern: "|arn:[a-z-]+:secretsmanager:[^,]+-[A-Za-z0-9]{6}(,arn:[a-z-]+:secretsmanager:[^,]+-[A-Za-z0-9]{6})*"
+    ConstraintDescription: must be full ARNs of secrets, each with its six last characters, separated by commas
     Description: ARNs of further chat secrets, which the tag dlo:chat-route chooses by name.
   PagerSecret:
     Type: String
@@ -129,7 +132,7 @@ Parameters:
     Default: ""
     AllowedPattern: "|arn:[a-z-]+:sns:.+"
     ConstraintDescription: must be the ARN of an SNS topic
-    Description: ARN of a topic that hears the same.
+    Description: ARN of a topic in this Region that hears the same.
   KmsKey:
     Type: String
     Default: ""
@@ -141,7 +144,7 @@ Parameters:
     Default: ""
     AllowedPattern: "|arn:[a-z-]+:kms:[^,]+:key/[^,]+(,arn:[a-z-]+:kms:[^,]+:key/[^,]+)*"
     ConstraintDescription: must be ARNs of keys, separated by commas
-    Description: ARNs of the keys of watched queues, of their sources, and of the secrets.
+    Description: ARNs of the keys of watched queues, of their sources, of the secrets and of ExistingBucket, and any earlier KmsKey.
   ArchiveDays:
     Type: Number
     Default: 90
@@ -163,12 +166,13 @@ Parameters:
     Type: String
     Default: x86_64
     AllowedValues: [x86_64, arm64]
-    Description: For arm64, also run sam build --parameter-overrides Architecture=arm64.
+    Description: It must be what the functions were built for. From source, give it to sam build too.
   PermissionsBoundary:
     Type: String
     Default: ""
     AllowedPattern: "|arn:[a-z-]+:iam::.+:policy/.+"
     ConstraintDescription: must be the ARN of a policy
+    Description: ARN of a policy that bounds the functions' roles.
   SubnetIds:
     Type: String
     Default: ""
@@ -257,6 +261,10 @@ Conditions:
   HasRoutes: !Not [!Equals [!Ref ChatRoutes, ""]]
   HasEmail: !Not [!Equals [!Ref AlertEmail, ""]]
   HasPager: !Not [!Equals [!Ref PagerTopic, ""]]
+  HasPagerElsewhere: !And
+    - !Condition HasPager
+    # The colons give an empty value a fourth part too.
+    - !Not [!Equals [!Select [3, !Split [":", !Sub "${PagerTopic}:::"]], !Ref AWS::Region]]
   HasKey: !Not [!Equals [!Ref KmsKey, ""]]
   HasOtherKeys: !Not [!Equals [!Ref OtherKmsKeys, ""]]
   OwnsBucket: !Equals [!Ref ExistingBucket, ""]
@@ -297,6 +305,8 @@ Resources:
       RedrivePolicy:
         deadLetterTargetArn: !GetAtt DeadLetterQueue.Arn
         maxReceiveCount: !Ref MaxReceiveCount
+      # The queue outlives the stack, and with this the next stack's RedrivePolicy may send to it.
+      Tags: [{Key: "dlo:source", Value: "true"}]
 
   # It has no event source mapping: one would delete what it reads, and blind the depth alarm.
   DeadLetterQueue:
@@ -378,7 +388,7 @@ Resources:
   Archive:
     Type: AWS::S3::Bucket
     Condition: OwnsBucket
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Metadata:
       checkov:
@@ -408,7 +418,7 @@ Resources:
   ArchivePolicy:
     Type: AWS::S3::BucketPolicy
     Condition: OwnsBucket
-    DeletionPolicy: Retain
+    DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
       Bucket: !Ref Archive
@@ -611,11 +621,29 @@ Resources:
           # What tags may choose among.
           DLO_TRACKER_PROJECT: !Ref TrackerProject
           DLO_CHAT_ROUTES: !Ref ChatRoutes
-      EventInvokeConfig:
-        DestinationConfig: {OnFailure: {Type: SQS, Destination: !GetAtt FailureQueue.Arn}}
       Events:
         Alarm: {Type: SNS, Properties: {Topic: !Ref AlarmTopic}}
         Schedule: {Type: Schedule, Properties: {Schedule: rate(5 minutes)}}
+        # The first sweep does not wait for the schedule. If the function cannot even start, the
+        # event goes to FailureQueue, whose alarm fires.
+        Deployed:
+          Type: EventBridgeRule
+          Properties:
+            Pattern:
+              source: [aws.cloudformation]
+              detail-type: [CloudFormation Stack Status Change]
+              detail:
+                stack-id: [!Ref AWS::StackId]
+                status-details: {status: [CREATE_COMPLETE, UPDATE_COMPLETE]}
+            Input: '{"source": "aws.events", "detail-type": "Scheduled Event"}'
+
+  # It is not a property of the function, where CDK's CfnInclude would demand an OnSuccess too.
+  ArchiveFunctionEventInvokeConfig:
+    Type: AWS::Lambda::EventInvokeConfig
+    Properties:
+      FunctionName: !Ref ArchiveFunction
+      Qualifier: $LATEST
+      DestinationConfig: {OnFailure: {Destination: !GetAtt FailureQueue.Arn}}
 
   SweepMapping:
     Type: AWS::Lambda::EventSourceMapping
@@ -624,7 +652,8 @@ Resources:
       FunctionName: !Ref ArchiveFunction
       EventSourceArn: !GetAtt SweepQueue.Arn
       BatchSize: 1
-      ScalingConfig: {MaximumConcurrency: 20}
+      # A new account may run only ten functions at once, and its consumers need their share.
+      ScalingConfig: {MaximumConcurrency: 5}
 
   DepthAlarmsRule:
     Type: AWS::Events::Rule
@@ -773,7 +802,7 @@ Resources:
               - !If
                 - HasOtherKeys
                 - Effect: Allow
-                  Action: kms:Decrypt
+                  Action: [kms:Decrypt, !If [OwnsBucket, !Ref AWS::NoValue, kms:GenerateDataKey]]
                   Resource: !Split [",", !Ref OtherKmsKeys]
                 - !Ref AWS::NoValue
 
@@ -842,9 +871,10 @@ Resources:
               - Effect: Allow
                 Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
                 Resource: !GetAtt TicketQueue.Arn
+              # Secrets Manager takes an ARN without its six last characters, and IAM does not.
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
-                Resource: !Ref TrackerSecret
+                Resource: [!Ref TrackerSecret, !Sub "${TrackerSecret}-??????"]
               - !If
                 - Notifies
                 - Effect: Allow
@@ -888,7 +918,7 @@ Resources:
               - !If
                 - HasOtherKeys
                 - Effect: Allow
-                  Action: kms:Decrypt
+                  Action: [kms:Decrypt, !If [OwnsBucket, !Ref AWS::NoValue, kms:GenerateDataKey]]
                   Resource: !Split [",", !Ref OtherKmsKeys]
                 - !Ref AWS::NoValue
 
@@ -976,7 +1006,11 @@ Resources:
                 Resource: !GetAtt ChatQueue.Arn
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
-                Resource: [!If [HasChat, !Ref ChatSecret, !Ref AWS::NoValue], !If [Pages, !Ref PagerSecret, !Ref AWS::NoValue]]
+                Resource:
+                  - !If [HasChat, !Ref ChatSecret, !Ref AWS::NoValue]
+                  - !If [HasChat, !Sub "${ChatSecret}-??????", !Ref AWS::NoValue]
+                  - !If [Pages, !Ref PagerSecret, !Ref AWS::NoValue]
+                  - !If [Pages, !Sub "${PagerSecret}-??????", !Ref AWS::NoValue]
               - !If
                 - HasRoutes
                 - Effect: Allow
@@ -1009,7 +1043,7 @@ Resources:
               - !If
                 - HasOtherKeys
                 - Effect: Allow
-                  Action: kms:Decrypt
+                  Action: [kms:Decrypt, !If [OwnsBucket, !Ref AWS::NoValue, kms:GenerateDataKey]]
                   Resource: !Split [",", !Ref OtherKmsKeys]
                 - !Ref AWS::NoValue
 
@@ -1034,6 +1068,7 @@ Resources:
           - {Effect: Deny, Action: "ec2:*", Resource: "*", Condition: {"Null": {lambda:SourceFunctionArn: "false"}}}
 
   # ---- For people
+  # Changing a policy's Description replaces it, which fails while anyone has it attached.
 
   ReadPolicy:
     Type: AWS::IAM::ManagedPolicy
@@ -1070,7 +1105,23 @@ Resources:
               Resource: !Sub "arn:${AWS::Partition}:sqs:${AWS::Region}:${AWS::AccountId}:*"
               Condition: {"Null": {"aws:ResourceTag/dlo:watch": "false"}}
             - !Ref AWS::NoValue
+          - Effect: Allow
+            Action: [sqs:ReceiveMessage, sqs:ChangeMessageVisibility]
+            Resource: !GetAtt FailureQueue.Arn
+          # To find this stack, and its bucket.
+          - Effect: Allow
+            Action: cloudformation:ListStacks
+            Resource: "*"  # It takes no other.
+          - Effect: Allow
+            Action: cloudformation:DescribeStacks
+            Resource: !Sub "arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/${AWS::StackName}/*"
           # For doctor.
+          - !If
+            - HasEmail
+            - Effect: Allow
+              Action: sns:ListSubscriptionsByTopic
+              Resource: !Ref HealthTopic
+            - !Ref AWS::NoValue
           - Effect: Allow
             Action: [sqs:GetQueueUrl, sqs:GetQueueAttributes, sqs:ListQueueTags]
             Resource: !Sub "arn:${AWS::Partition}:sqs:${AWS::Region}:${AWS::AccountId}:*"
@@ -1160,6 +1211,13 @@ Resources:
               Action: sqs:SendMessage
               Resource: !GetAtt SourceQueue.Arn
             - !Ref AWS::NoValue
+          # For `dlo drill --now`.
+          - Effect: Allow
+            Action: lambda:InvokeFunction
+            Resource: !GetAtt ArchiveFunction.Arn
+          - Effect: Allow
+            Action: sqs:PurgeQueue
+            Resource: !GetAtt FailureQueue.Arn
           # The owner of any other destination opts in with a tag.
           - Effect: Allow
             Action: sqs:SendMessage
@@ -1280,8 +1338,21 @@ Resources:
               Action: [kms:Decrypt, kms:GenerateDataKey]
               Resource: !Ref KmsKey
             - !Ref AWS::NoValue
+          - !If
+            - HasOtherKeys
+            - Effect: Allow
+              Action: [kms:Decrypt, kms:GenerateDataKey]
+              Resource: !Split [",", !Ref OtherKmsKeys]
+            - !Ref AWS::NoValue
 
   # ---- Watching the watcher
+
+  # An alarm cannot publish to another Region, and Rules cannot look inside an ARN. Nothing signals
+  # this resource, so the deploy fails at once with its name.
+  PagerTopicMustBeInThisRegion:
+    Type: AWS::CloudFormation::WaitCondition
+    Condition: HasPagerElsewhere
+    CreationPolicy: {ResourceSignal: {Timeout: PT1S}}
 
   HealthTopic:
     Type: AWS::SNS::Topic
@@ -1361,6 +1432,8 @@ Resources:
       DatapointsToAlarm: 6
       EvaluationPeriods: 6
       TreatMissingData: breaching
+      # A new alarm looks back at 30 minutes in which there was no stack.
+      WarmUpConfiguration: {WarmUpPeriodDurationInMinutes: 35, OnlyStartEvaluatingAfterWarmUpPeriodEnds: true}
       AlarmActions: [!Ref AlarmTopic, !If [HasEmail, !Ref HealthTopic, !Ref AWS::NoValue], !If [HasPager, !Ref PagerTopic, !Ref AWS::NoValue]]
       OKActions: [!Ref AlarmTopic, !If [HasEmail, !Ref HealthTopic, !Ref AWS::NoValue], !If [HasPager, !Ref PagerTopic, !Ref AWS::NoValue]]
 
@@ -1551,18 +1624,20 @@ Resources:
     Properties:
       Name: !Sub "${AWS::StackName}: incidents of the week"
       Database: !Ref Database
-      QueryString: |
-        WITH latest AS (
-          SELECT message_id, max_by(incident_id, "$path") AS incident_id, max_by(status, "$path") AS status
-          FROM letter_index WHERE queue = 'orders-dlq' GROUP BY 1
-        )
-        SELECT coalesce(latest.incident_id, letters.incident_id) AS incident_id, min(kind) AS kind, min(error) AS error,
-          count(DISTINCT letters.message_id) AS letters,
-          count(DISTINCT CASE WHEN status = 'open' THEN letters.message_id END) AS still_open
-        FROM letters LEFT JOIN latest ON letters.message_id = latest.message_id
-        WHERE queue = 'orders-dlq' AND day >= cast(current_date - interval '7' day AS varchar)
-          AND status IS DISTINCT FROM 'returned'
-        GROUP BY 1 ORDER BY 4 DESC
+      QueryString: !Sub
+        - |
+          WITH latest AS (
+            SELECT message_id, max_by(incident_id, "$path") AS incident_id, max_by(status, "$path") AS status
+            FROM letter_index WHERE queue = '${Queue}' GROUP BY 1
+          )
+          SELECT coalesce(latest.incident_id, letters.incident_id) AS incident_id, min(kind) AS kind, min(error) AS error,
+            count(DISTINCT letters.message_id) AS letters,
+            count(DISTINCT CASE WHEN status = 'open' THEN letters.message_id END) AS still_open
+          FROM letters LEFT JOIN latest ON letters.message_id = latest.message_id
+          WHERE queue = '${Queue}' AND day >= cast(current_date - interval '7' day AS varchar)
+            AND status IS DISTINCT FROM 'returned'
+          GROUP BY 1 ORDER BY 4 DESC
+        - Queue: !If [Creates, !GetAtt DeadLetterQueue.QueueName, the-name-of-your-dlq]
 
   HoursQuery:
     Type: AWS::Athena::NamedQuery
@@ -1570,18 +1645,20 @@ Resources:
     Properties:
       Name: !Sub "${AWS::StackName}: letters by hour"
       Database: !Ref Database
-      QueryString: |
-        WITH latest AS (
-          SELECT message_id, max_by(incident_id, "$path") AS incident_id, max_by(status, "$path") AS status
-          FROM letter_index WHERE queue = 'orders-dlq' GROUP BY 1
-        )
-        SELECT substr(sent_at, 1, 13) AS hour,
-          count(DISTINCT letters.message_id) AS letters,
-          count(DISTINCT CASE WHEN status = 'open' THEN letters.message_id END) AS still_open
-        FROM letters LEFT JOIN latest ON letters.message_id = latest.message_id
-        WHERE queue = 'orders-dlq' AND day >= cast(current_date - interval '7' day AS varchar)
-          AND status IS DISTINCT FROM 'returned'
-        GROUP BY 1 ORDER BY 1
+      QueryString: !Sub
+        - |
+          WITH latest AS (
+            SELECT message_id, max_by(incident_id, "$path") AS incident_id, max_by(status, "$path") AS status
+            FROM letter_index WHERE queue = '${Queue}' GROUP BY 1
+          )
+          SELECT substr(sent_at, 1, 13) AS hour,
+            count(DISTINCT letters.message_id) AS letters,
+            count(DISTINCT CASE WHEN status = 'open' THEN letters.message_id END) AS still_open
+          FROM letters LEFT JOIN latest ON letters.message_id = latest.message_id
+          WHERE queue = '${Queue}' AND day >= cast(current_date - interval '7' day AS varchar)
+            AND status IS DISTINCT FROM 'returned'
+          GROUP BY 1 ORDER BY 1
+        - Queue: !If [Creates, !GetAtt DeadLetterQueue.QueueName, the-name-of-your-dlq]
 
   SearchQuery:
     Type: AWS::Athena::NamedQuery
@@ -1589,16 +1666,18 @@ Resources:
     Properties:
       Name: !Sub "${AWS::StackName}: search the bodies"
       Database: !Ref Database
-      QueryString: |
-        WITH latest AS (
-          SELECT message_id, max_by(incident_id, "$path") AS incident_id, max_by(status, "$path") AS status
-          FROM letter_index WHERE queue = 'orders-dlq' GROUP BY 1
-        )
-        SELECT DISTINCT letters.message_id, sent_at, body,
-          coalesce(latest.incident_id, letters.incident_id) AS incident_id, status
-        FROM letters LEFT JOIN latest ON letters.message_id = latest.message_id
-        WHERE queue = 'orders-dlq' AND day >= cast(current_date - interval '7' day AS varchar)
-          AND body LIKE '%ord-1003%'
+      QueryString: !Sub
+        - |
+          WITH latest AS (
+            SELECT message_id, max_by(incident_id, "$path") AS incident_id, max_by(status, "$path") AS status
+            FROM letter_index WHERE queue = '${Queue}' GROUP BY 1
+          )
+          SELECT DISTINCT letters.message_id, sent_at, body,
+            coalesce(latest.incident_id, letters.incident_id) AS incident_id, status
+          FROM letters LEFT JOIN latest ON letters.message_id = latest.message_id
+          WHERE queue = '${Queue}' AND day >= cast(current_date - interval '7' day AS varchar)
+            AND body LIKE '%ord-1003%'
+        - Queue: !If [Creates, !GetAtt DeadLetterQueue.QueueName, the-name-of-your-dlq]
 
   # It reads only the index, so it also knows a letter that was erased. A return has a row of its own.
   StatusQuery:
@@ -1607,14 +1686,16 @@ Resources:
     Properties:
       Name: !Sub "${AWS::StackName}: the status of a letter"
       Database: !Ref Database
-      QueryString: |
-        SELECT message_id, status, incident_id, sent_at, closed_at, job, sent_as, previous_attempt
-        FROM (
-          SELECT *, row_number() OVER (PARTITION BY message_id ORDER BY "$path" DESC) AS age
-          FROM letter_index WHERE queue = 'orders-dlq'
-        )
-        WHERE age = 1 AND 'the-message-id' IN (message_id, sent_as, previous_attempt)
-        ORDER BY sent_at
+      QueryString: !Sub
+        - |
+          SELECT message_id, status, incident_id, sent_at, closed_at, job, sent_as, previous_attempt
+          FROM (
+            SELECT *, row_number() OVER (PARTITION BY message_id ORDER BY "$path" DESC) AS age
+            FROM letter_index WHERE queue = '${Queue}'
+          )
+          WHERE age = 1 AND 'the-message-id' IN (message_id, sent_as, previous_attempt)
+          ORDER BY sent_at
+        - Queue: !If [Creates, !GetAtt DeadLetterQueue.QueueName, the-name-of-your-dlq]
 
 Outputs:
   SourceQueueUrl:
@@ -1632,11 +1713,18 @@ Outputs:
     Condition: Creates
     Value: !GetAtt DeadLetterQueue.Arn
   BucketName:
-    Description: The archive, and the value of DLO_BUCKET.
+    Description: The archive.
     Value: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]
   AlarmTopicArn:
     Description: Any alarm sent here is posted to chat.
     Value: !Ref AlarmTopic
+  HealthTopicArn:
+    Condition: HasEmail
+    Description: AlertEmail hears this topic once its subscription is confirmed.
+    Value: !Ref HealthTopic
+  FailureQueueUrl:
+    Description: Events that a function gave up on. Read them with dlo peek.
+    Value: !Ref FailureQueue
   DepthAlarmName:
     Condition: Creates
     Value: !Ref DepthAlarm

@@ -6,6 +6,7 @@ import shlex
 import textwrap
 import time
 
+from harness import orders
 from harness.paths import ROOT, binary, tool
 from harness.stack import Stack
 from harness.stand_ins import GitHub, Slack
@@ -58,14 +59,7 @@ def invitation(shop: Stack, github: GitHub, slack: Slack) -> None:
     """Writes the variables that point a shell, or `cargo lambda watch`, at this stack."""
     variables = {
         **{name: value for name, value in shop.aws.environment.items() if name.startswith("AWS")},
-        "DLO_BUCKET": shop.outputs["BucketName"],
-        "DLO_QUEUES": "orders-dlq",
-        "DLO_TRACKER": "github",
-        "DLO_TRACKER_URL": github.url,
-        "DLO_TRACKER_PROJECT": github.project,
-        "DLO_TRACKER_TOKEN": github.token,
-        "DLO_CHAT": "slack",
-        "DLO_CHAT_WEBHOOK_URL": slack.secret(),
+        **orders.variables(shop.outputs["BucketName"], github, slack),
     }
     folders = shlex.quote(f"{binary('dlo').parent}:{tool('sam', 'sam').parent}")
     lines = [f"export {name}={shlex.quote(value)}" for name, value in variables.items()]

@@ -5,6 +5,7 @@ The dependencies that are built already are used again, and the current programs
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -23,6 +24,14 @@ def check_out(tree: Path) -> None:
     subprocess.run(["tar", "-x", "-C", tree], input=archive.stdout, check=True)
 
 
+def use_todays_sdk(tree: Path) -> None:
+    """`aws login` turns on features deep in the SDK, without which it would all be built again."""
+    manifest = tree / "Cargo.toml"
+    text = manifest.read_text().replace('"sso"]', '"sso", "credentials-login"]')
+    manifest.write_text(re.sub(r'(aws-config = { version = )"[\d.]+"', r'\1"1"', text))
+    shutil.copy("Cargo.lock", tree)
+
+
 def build(tree: Path, programs: list[str]) -> None:
     metadata = subprocess.check_output(["cargo", "metadata", "--no-deps", "--format-version=1"])
     environment = {
@@ -35,7 +44,7 @@ def build(tree: Path, programs: list[str]) -> None:
         "CARGO_INCREMENTAL": "0",
     }
     # There are no examples. Asking for them picks the features that `--all-targets` does.
-    command = ["cargo", "build", "--locked", "--workspace", "--examples"]
+    command = ["cargo", "build", "--workspace", "--examples"]
     command += [f"--bin={name}" for name in programs]
     subprocess.run(command, cwd=tree, env=os.environ | environment, check=True)
 
@@ -44,6 +53,7 @@ def main(folder: Path, programs: list[str]) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         tree = Path(temporary)
         check_out(tree)
+        use_todays_sdk(tree)
         build(tree, programs)
         folder.mkdir(parents=True, exist_ok=True)
         shutil.copy(tree / "template.yaml", folder)

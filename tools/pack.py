@@ -1,25 +1,26 @@
-"""Packs the built `dlo` with its licences and its manual. Takes a cargo profile and a folder."""
+"""Packs the `dlo` of a wheel with its licences and its manual, for people who have no Python."""
 
-import json
-import platform
-import subprocess
+import io
 import sys
 import tarfile
+import zipfile
 from pathlib import Path
 
 
-def main(profile: str, folder: Path) -> None:
-    metadata = json.loads(
-        subprocess.check_output(["cargo", "metadata", "--no-deps", "--format-version=1"])
-    )
-    (version,) = (it["version"] for it in metadata["packages"] if it["name"] == "dlo")
-    built = Path(metadata["target_directory"]) / ("debug" if profile == "dev" else profile) / "dlo"
-    name = f"dlo-{version}-{platform.system().lower()}-{platform.machine()}"
-    folder.mkdir(parents=True, exist_ok=True)
-    with tarfile.open(folder / f"{name}.tar.gz", "w:gz", compresslevel=3) as archive:
-        for path in [built, *map(Path, ["LICENSE-MIT", "LICENSE-APACHE", "docs/cli.md"])]:
+def main(wheel: Path) -> None:
+    _, version, *_, platform = wheel.stem.split("-")
+    name = f"dlo-{version}-{platform}"
+    with zipfile.ZipFile(wheel) as files:
+        (inside,) = (it for it in files.namelist() if it.endswith("/scripts/dlo"))
+        program = files.read(inside)
+    entry = tarfile.TarInfo(f"{name}/dlo")
+    entry.size, entry.mode, entry.mtime = len(program), 0o755, int(wheel.stat().st_mtime)
+    with tarfile.open(wheel.with_name(f"{name}.tar.gz"), "w:gz", compresslevel=3) as archive:
+        archive.addfile(entry, io.BytesIO(program))
+        for path in map(Path, ["LICENSE-MIT", "LICENSE-APACHE", "docs/cli.md"]):
             archive.add(path, f"{name}/{path.name}")
-    print(folder / f"{name}.tar.gz")
+    print(wheel.with_name(f"{name}.tar.gz"))
 
 
-main(sys.argv[1], Path(sys.argv[2]))
+for argument in sys.argv[1:]:
+    main(Path(argument))

@@ -5,15 +5,19 @@ use clap::Args;
 #[derive(Args)]
 #[command(next_help_heading = "Everywhere")]
 pub struct Global {
-    /// The archive: the stack's output `BucketName`
-    #[arg(long, global = true, env = "DLO_BUCKET")]
+    /// The stack's name [default: the only one in the account and Region]
+    #[arg(long, global = true, value_name = "NAME", value_parser = stack_name)]
+    pub stack: Option<String>,
+    /// The archive, in place of the stack's [env: DLO_BUCKET]
+    #[arg(long, global = true, conflicts_with = "stack")]
+    #[expect(clippy::doc_markdown, reason = "it is help text, where backticks would show")]
     pub bucket: Option<String>,
-    /// A profile of the AWS CLI
-    #[arg(long, global = true)]
-    pub profile: Option<String>,
-    /// By default that of the queue's ARN or URL, then that of the profile
-    #[arg(long, global = true)]
-    pub region: Option<String>,
+    /// A profile of the AWS CLI. incidents, report, trace and doctor take several
+    #[arg(long, global = true, value_delimiter = ',')]
+    pub profile: Vec<String>,
+    /// By default that of the queue's ARN or URL, then that of the profile. Those four take several
+    #[arg(long, global = true, value_delimiter = ',')]
+    pub region: Vec<String>,
     /// Print JSON
     #[arg(long, global = true)]
     pub json: bool,
@@ -22,4 +26,13 @@ pub struct Global {
 /// For clap, whose messages go on after "invalid value … for …:".
 pub fn expect<T: std::str::FromStr<Err: std::fmt::Display>>(text: &str) -> Result<T, String> {
     text.parse().map_err(|expected| format!("expected {expected}"))
+}
+
+fn stack_name(text: &str) -> Result<String, &'static str> {
+    // A stack's id has its name after the first slash.
+    let name = text.trim().split('/').nth(1).unwrap_or(text.trim());
+    let is_name = name.len() <= 128
+        && name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+    is_name.then(|| name.to_owned()).ok_or("expected a letter, and then letters, digits or `-`")
 }

@@ -7,8 +7,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::{
     arguments::Global,
     commands::{
-        discard, doctor, drill, erase, incidents, jobs, letters, migrate, mute, peek, rebuild,
-        redrive, report, show, sweep, trace,
+        discard, doctor, drill, erase, incidents, init, jobs, letters, migrate, mute, peek,
+        rebuild, redrive, report, show, sweep, trace,
     },
     exit::Exit,
     failure, output,
@@ -16,11 +16,12 @@ use crate::{
 
 const AFTER_HELP: &str = "\
 Examples:
-  dlo peek orders-dlq                      what is in a queue, with no stack deployed
-  dlo incidents                            what is open
-  dlo show 3fa9                            one incident in full
-  dlo redrive orders-dlq --incident 3fa9   after the fix
-  dlo trace ord-4711                       what happened to one order
+  dlo peek orders-dlq           what is in a queue, with no stack deployed
+  dlo init --bundle FILE        set up a stack for your queues
+  dlo incidents                 what is open
+  dlo show 3fa9                 one incident in full
+  dlo redrive --incident 3fa9   after the fix
+  dlo trace ord-4711            what happened to one order
 
 A queue is a name, a URL or an ARN.
 
@@ -48,6 +49,7 @@ impl Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Init),
     Peek(peek::Peek),
     Sweep(sweep::Sweep),
     Incidents(incidents::Incidents),
@@ -76,6 +78,7 @@ enum Command {
 impl Command {
     async fn run(self, global: Global) -> anyhow::Result<Exit> {
         match self {
+            Self::Init(it) => Box::pin(it.run(global)).await,
             Self::Peek(it) => Box::pin(it.run(global)).await,
             Self::Sweep(it) => Box::pin(it.run(global)).await,
             Self::Incidents(it) => Box::pin(it.run(global)).await,

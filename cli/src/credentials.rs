@@ -6,16 +6,19 @@ use aws_config::{
     profile::ProfileFileCredentialsProvider, provider_config::ProviderConfig,
 };
 use aws_sdk_sts::config::ProvideCredentials;
-use dlo_model::QueueRef;
+use dlo_model::{QueueRef, text};
 use dlo_runtime::aws;
 
-use crate::{arguments::Global, exit::usage};
+use crate::{exit::usage, place::Place};
+
+/// The SDK can go on for several lines.
+const CAUSE_MAX_CHARS: usize = 160;
 
 /// Refuses credentials of another account than `queue`'s ARN names.
-pub async fn load(global: &Global, queue: Option<&QueueRef>) -> anyhow::Result<SdkConfig> {
-    let region = region(global, queue).await;
+pub async fn load(place: &Place, queue: Option<&QueueRef>) -> anyhow::Result<SdkConfig> {
+    let region = region(place, queue).await;
     let mut loader = aws::loader().region(region.clone());
-    if let Some(profile) = &global.profile {
+    if let Some(profile) = &place.profile {
         // In the AWS CLI it outranks credentials in variables. In the SDK it would not.
         let credentials = ProfileFileCredentialsProvider::builder()
             .profile_name(profile)
@@ -26,10 +29,8 @@ pub async fn load(global: &Global, queue: Option<&QueueRef>) -> anyhow::Result<S
     let aws = loader.load().await;
     let provider = aws.credentials_provider().context("no AWS credentials were found")?;
     if let Err(error) = provider.provide_credentials().await {
-        bail!(
-            "there are no usable AWS credentials ({}); run `aws sso login`, or pass --profile",
-            aws::root_cause(&error).replace('\n', " ")
-        );
+        let cause = text::clip(&aws::root_cause(&error).replace('\n', " "), CAUSE_MAX_CHARS);
+        bail!("{}; there are no usable AWS credentials ({cause})", remedy(place).await);
     }
     if aws.region().is_none() {
         return Err(usage("no Region is set; pass --region, or give the queue's ARN"));
@@ -47,13 +48,33 @@ pub async fn load(global: &Global, queue: Option<&QueueRef>) -> anyhow::Result<S
     Ok(aws)
 }
 
-async fn region(global: &Global, queue: Option<&QueueRef>) -> Option<Region> {
-    let given = global.region.as_ref().map(|it| it.trim().to_ascii_lowercase());
-    if let Some(region) = given.or(queue.and_then(region_of)) {
+/// How to get credentials for this kind of profile.
+async fn remedy(place: &Place) -> String {
+    let chosen = place.profile.clone().map(Into::into);
+    let (files, environment, paths) = Default::default();
+    let profiles = aws_config::profile::load(&files, &environment, &paths, chosen).await;
+    let has = |key| profiles.as_ref().is_ok_and(|all| all.get(key).is_some());
+    let name = profiles.as_ref().map_or("default", |all| all.selected_profile());
+    let flag = format!("--profile {}", shell_words::quote(name));
+    if has("mfa_serial") {
+        format!(
+            "dlo cannot ask for an MFA code: run `eval \"$(aws configure export-credentials {flag} --format env)\"`, and then leave out the profile"
+        )
+    } else if has("login_session") {
+        format!("run `aws login {flag}`")
+    } else if has("sso_session") || has("sso_start_url") {
+        format!("run `aws sso login {flag}`")
+    } else {
+        "run `aws login` or `aws sso login`, or pass another --profile".to_owned()
+    }
+}
+
+async fn region(place: &Place, queue: Option<&QueueRef>) -> Option<Region> {
+    if let Some(region) = place.region.clone().or(queue.and_then(region_of)) {
         return Some(Region::new(region));
     }
     let mut configured = DefaultRegionChain::builder();
-    if let Some(profile) = &global.profile {
+    if let Some(profile) = &place.profile {
         configured = configured.profile_name(profile);
     }
     configured.build().region().await
@@ -70,7 +91,7 @@ fn region_of(queue: &QueueRef) -> Option<String> {
 }
 
 pub struct Caller {
-    account: String,
+    pub account: String,
     /// `Oncall/ana` of an assumed role.
     pub name: String,
 }

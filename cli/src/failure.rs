@@ -41,17 +41,15 @@ fn exit_of(error: &anyhow::Error) -> Exit {
     if let Some(Refusal(exit, _)) = error.downcast_ref() {
         return *exit;
     }
-    match (error.downcast_ref(), redrive_error(error)) {
-        (Some(OperationError::NoQueueToDrill | OperationError::AmbiguousJob(_)), _)
-        | (
-            _,
-            Some(
-                RedriveError::Lookup(LookupError::AmbiguousIncident { .. })
-                | RedriveError::NotACopy(_),
-            ),
+    if error.downcast_ref().is_some_and(OperationError::is_usage) {
+        return Exit::Usage;
+    }
+    match redrive_error(error) {
+        Some(
+            RedriveError::Lookup(LookupError::AmbiguousIncident { .. }) | RedriveError::NotACopy(_),
         ) => Exit::Usage,
-        (_, Some(RedriveError::JobIsRunning { .. })) => Exit::Partial,
-        (_, Some(RedriveError::Interrupted)) => Exit::Interrupted,
+        Some(RedriveError::JobIsRunning { .. }) => Exit::Partial,
+        Some(RedriveError::Interrupted) => Exit::Interrupted,
         _ => Exit::Failed,
     }
 }
@@ -77,13 +75,16 @@ fn remedy(error: &AwsError, policies: &str) -> Option<String> {
         ["sns:", "events:", "lambda:"].iter().any(|service| action.starts_with(service));
     Some(match error.fault() {
         _ if STALE.iter().any(|sign| code.contains(sign)) => {
-            "the credentials have expired or are wrong: run `aws sso login`, or pass --profile"
+            "the credentials have expired or are wrong: run `aws login` or `aws sso login`, or pass --profile"
                 .to_owned()
         }
         _ if code == "NoSuchBucket" || code == "PermanentRedirect" => {
             "check --bucket and --region against the stack's BucketName output".to_owned()
         }
         _ if code == "NoReply" => "check the network, the Region and AWS_ENDPOINT_URL".to_owned(),
+        Fault::Forbidden if action.starts_with("secretsmanager:") => {
+            format!("use a role that allows `{action}`")
+        }
         _ if is_opt_in && (error.fault() == Fault::Forbidden || code == "AuthorizationError") => {
             format!(
                 "use a role that allows `{action}`; the stack's RedrivePolicy does once RedriveTargets lists the destination"

@@ -3,11 +3,12 @@
 use std::str::FromStr;
 
 use clap::Args;
+use dlo_model::QueueRef;
 use dlo_redrive::{Condition, Filter};
 use jiff::Timestamp;
 use regex::Regex;
 
-use crate::{exit::usage, when::When};
+use crate::{context::Context, exit::usage, when::When};
 
 const BLANK: &str = "it is blank, perhaps from an unset variable; give a value, or leave it out";
 
@@ -42,6 +43,22 @@ impl FilterArgs {
             && since.or(*until).is_none()
             && grep.is_none()
             && path.is_empty()
+    }
+
+    /// The queue that is `given`, or else the one that `--incident` is in.
+    pub async fn queue(
+        &self,
+        given: Option<QueueRef>,
+        context: &Context,
+    ) -> anyhow::Result<QueueRef> {
+        let incidents: Vec<_> = self.incident.iter().flat_map(|Ids(ids)| ids.clone()).collect();
+        let found = match given {
+            None if !incidents.is_empty() => {
+                context.viewer().await?.queue_of(&incidents).await?.map(QueueRef::Arn)
+            }
+            given => given,
+        };
+        found.ok_or_else(|| usage("name the dead-letter queue, or choose letters with --incident"))
     }
 
     /// Refuses a `--grep` such as `a|` or `.*`, which needs no text to match and so narrows nothing.

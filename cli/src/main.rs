@@ -14,6 +14,7 @@ mod filter;
 mod interrupt;
 mod log_group;
 mod output;
+mod place;
 mod progress;
 mod sheet;
 mod sqs_event;

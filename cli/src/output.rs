@@ -124,9 +124,13 @@ impl Markup for Terminal {
     }
 }
 
+pub fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
 /// Fails at once if there will be nobody to ask.
 pub fn require_consent(yes: bool) -> anyhow::Result<()> {
-    if yes || (io::stdin().is_terminal() && io::stderr().is_terminal()) {
+    if yes || can_ask() {
         return Ok(());
     }
     let message = "there is no terminal to ask on; see the plan with --dry-run, then pass --yes";

@@ -13,8 +13,15 @@ pub fn print(rows: &[IncidentSummary<'_>], now: Timestamp) -> anyhow::Result<()>
         return Ok(());
     }
     let header = ["INCIDENT", "OPEN", "ALL", "AGE", "EXPIRES IN", "ARRIVALS", "TICKET", "WHAT"];
-    let rows = rows.iter().map(|row| cells(row, now));
-    output::print(&columns::lay_out(header, rows, |position| (1..=2).contains(&position)))
+    let place = rows.iter().any(|row| row.place.is_some()).then_some("WHERE");
+    let first_number = 1 + usize::from(place.is_some());
+    let header: Vec<_> = place.into_iter().chain(header).collect();
+    let rows = rows
+        .iter()
+        .map(|row| row.place.clone().into_iter().chain(cells(row, now)).collect::<Vec<_>>());
+    output::print(&columns::lay_out(header, rows, |at| {
+        at == first_number || at == first_number + 1
+    }))
 }
 
 fn cells(row: &IncidentSummary<'_>, now: Timestamp) -> [String; 8] {

@@ -8,7 +8,6 @@ import pytest
 from office import Office
 
 from harness import fake, local_aws
-from harness.stand_ins import GitHub, Slack
 
 
 @pytest.fixture(scope="session")
@@ -21,18 +20,6 @@ def aws(tmp_path_factory):
 def unkind(tmp_path):
     with fake.start(tmp_path) as started:
         yield started
-
-
-@pytest.fixture
-def github():
-    with GitHub() as server:
-        yield server
-
-
-@pytest.fixture
-def slack():
-    with Slack() as server:
-        yield server
 
 
 @pytest.fixture

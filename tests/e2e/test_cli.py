@@ -216,12 +216,3 @@ def test_damaged_counts_are_left_alone_until_they_are_rebuilt(make_office, mode,
     office.run("open-ticket")
     office.run("alarm-to-chat")
     assert (len(github.issues), len(slack.messages)) == (2, told)
-
-
-def test_a_packed_dlo_works_outside_the_checkout(office, tmp_path):
-    pack = ["python3", "tools/pack.py", "dev", tmp_path]
-    with tarfile.open(subprocess.check_output(pack, cwd=ROOT, text=True).strip()) as archive:
-        archive.extractall(tmp_path, filter="data")
-    office.send_orders(2)
-    peek = [next(tmp_path.glob("*/dlo")), "peek", office.name, "--json"]
-    assert json.loads(subprocess.check_output(peek, cwd="/", env=office.environment))["seen"] == 2

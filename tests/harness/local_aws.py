@@ -6,7 +6,6 @@ import gzip
 import json
 import os
 import signal
-import socket
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +14,7 @@ from typing import Any
 import boto3
 
 from harness.paths import tool
-from harness.serving import free_port, wait_for
+from harness.serving import free_port, is_listening, wait_for
 
 REGION = "us-east-1"
 
@@ -69,6 +68,14 @@ class LocalAws:
         name = "ApproximateNumberOfMessages"
         return int(found[name]), int(found[f"{name}NotVisible"])
 
+    def queue_pair(self, name: str, **attributes: str) -> tuple[str, str]:
+        """The URLs of a new source queue and of its DLQ, as a team would have them already."""
+        sqs = self.client("sqs")
+        dlq = sqs.create_queue(QueueName=f"{name}-dlq", Attributes=attributes)["QueueUrl"]
+        policy = {"deadLetterTargetArn": self.attributes(dlq)["QueueArn"], "maxReceiveCount": 1}
+        redrive = {"RedrivePolicy": json.dumps(policy)}
+        return sqs.create_queue(QueueName=name, Attributes=redrive)["QueueUrl"], dlq
+
     def secret(self, name: str, value: str) -> str:
         return str(
             self.client("secretsmanager").create_secret(Name=name, SecretString=value)["ARN"]
@@ -99,14 +106,13 @@ def start(home: Path, enforce_roles: bool = False) -> Iterator[LocalAws]:
             start_new_session=True,
         )
 
-    def is_listening() -> bool:
+    def has_started() -> bool:
         if process.poll() is not None:
             raise RuntimeError(f"MiniStack stopped:\n{log_path.read_text()}")
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
+        return is_listening(port)
 
     try:
-        wait_for("MiniStack to start", is_listening)
+        wait_for("MiniStack to start", has_started)
         yield aws
     finally:
         with contextlib.suppress(ProcessLookupError):

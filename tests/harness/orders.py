@@ -22,6 +22,18 @@ def integrations(aws: LocalAws, name: str, github: GitHub, slack: Slack) -> dict
     }
 
 
+def variables(bucket: str, github: GitHub, slack: Slack) -> dict[str, str]:
+    """The same for a function that runs outside a stack, and watches `orders-dlq`."""
+    return {
+        "DLO_BUCKET": bucket,
+        "DLO_QUEUES": "orders-dlq",
+        **github.variables(),
+        "DLO_TRACKER_TOKEN": github.token,
+        **slack.variables(),
+        "DLO_CHAT_WEBHOOK_URL": slack.secret(),
+    }
+
+
 def good(number: int) -> dict[str, Any]:
     return {
         "type": "OrderPlaced",

@@ -119,6 +119,11 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def wait_for(what: str, probe: Callable[[], T | None], seconds: float = 90) -> T:
     """Returns the first truthy result of `probe`."""
     deadline = time.monotonic() + seconds

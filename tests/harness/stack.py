@@ -43,8 +43,8 @@ class Stack:
         return str(found["StackResourceDetail"]["PhysicalResourceId"])
 
 
-def template() -> dict[str, Any]:
-    return dict(yaml_parse((ROOT / "template.yaml").read_text()))
+def template(path: Path = ROOT / "template.yaml") -> dict[str, Any]:
+    return dict(yaml_parse(path.read_text()))
 
 
 def deploy(
@@ -66,6 +66,10 @@ def deploy(
         *("--capabilities", "CAPABILITY_IAM", "--no-confirm-changeset"),
         *(["--parameter-overrides", *overrides] if overrides else []),
     )
+    return deployed(aws, name)
+
+
+def deployed(aws: LocalAws, name: str) -> Stack:
     (described,) = aws.client("cloudformation").describe_stacks(StackName=name)["Stacks"]
     return Stack(aws, name, {it["OutputKey"]: it["OutputValue"] for it in described["Outputs"]})
 

@@ -18,9 +18,9 @@ use crate::{
     after_help = "Examples:\n  dlo discard orders-dlq --incident 3fa9\n  dlo discard orders-dlq --until 7d --dry-run"
 )]
 pub struct Discard {
-    /// The dead-letter queue: its name, URL or ARN
-    #[arg(value_parser = expect::<QueueRef>)]
-    queue: QueueRef,
+    /// The dead-letter queue: its name, URL or ARN [default: that of --incident]
+    #[arg(value_parser = expect::<QueueRef>, required_unless_present = "incident")]
+    queue: Option<QueueRef>,
     /// Every open letter
     #[arg(long)]
     all: bool,
@@ -40,7 +40,8 @@ impl Discard {
         }
         self.filter.require_selective_grep("correct it, or pass --all instead")?;
         output::require_consent(self.consent.yes || self.consent.dry_run)?;
-        let context = Context::new(global, Some(&self.queue)).await?;
+        let context = Context::new(global, self.queue.as_ref()).await?;
+        let given = self.filter.queue(self.queue, &context).await?;
         let request = Request {
             operation: Operation::Discard,
             source: LetterSource::Open,
@@ -48,7 +49,7 @@ impl Discard {
             limit: self.limit,
         };
         let operator = context.operator().await?;
-        let redriver = operator.redriver(operator.queue(&self.queue).await?, request);
+        let redriver = operator.redriver(operator.queue(&given).await?, request);
         session::run(&context, &redriver, self.consent).await
     }
 }

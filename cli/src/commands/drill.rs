@@ -2,24 +2,27 @@ use std::time::Duration;
 
 use clap::Args;
 use dlo_model::QueueRef;
-use dlo_operations::{Hop, Loudness};
+use dlo_operations::{FirstSweep, Hop, Loudness};
 
 use crate::{
     arguments::{Global, expect},
     context::Context,
-    exit::Exit,
+    exit::{Exit, usage},
     output, when,
 };
 
 /// Send a marked letter to the dead-letter queue, time each hop, and clean up
 ///
-/// It starts no sweep, so it shows how long a real failure would take to be told.
+/// Without --now it starts no sweep, so it shows how long a real failure would take to be told.
 #[derive(Args)]
-#[command(after_help = "Examples:\n  dlo drill orders-dlq\n  dlo drill orders-dlq --page")]
+#[command(after_help = "Examples:\n  dlo drill --now\n  dlo drill orders-dlq --page")]
 pub struct Drill {
-    /// [default: the only queue that the bucket serves]
+    /// [default: the only queue that the stack watches]
     #[arg(value_parser = expect::<QueueRef>)]
     queue: Option<QueueRef>,
+    /// Have the stack sweep at once, and not wait for the depth alarm or the schedule
+    #[arg(long)]
+    now: bool,
     /// Also page, at the queue's severity or else as critical, and mention its people in chat
     #[arg(long)]
     page: bool,
@@ -32,14 +35,30 @@ impl Drill {
     pub async fn run(self, global: Global) -> anyhow::Result<Exit> {
         let context = Context::new(global, self.queue.as_ref()).await?;
         let operator = context.operator().await?;
-        context.stop_on_interrupt();
-        let on_sent = |id| {
-            output::say(&format!(
-                "Sent the letter of incident {id}. The depth alarm or the schedule should bring a sweep within 5 minutes."
+        let stack = context.stack().await;
+        if self.now && stack.is_none() {
+            return Err(usage(
+                "no one stack is known to use this bucket; pass --stack, or leave out --now",
             ));
+        }
+        context.stop_on_interrupt();
+        let (sweep, next) = if self.now {
+            (FirstSweep::Now, "The stack is sweeping the queue.")
+        } else {
+            (
+                FirstSweep::WhenItComes,
+                "The depth alarm or the schedule should bring a sweep within 5 minutes.",
+            )
         };
-        let loudness = if self.page { Loudness::Paging } else { Loudness::Quiet };
-        let report = operator.drill(self.queue, loudness, self.timeout, on_sent).await?;
+        let drill = dlo_operations::Drill {
+            queue: self.queue,
+            stack: stack.as_ref(),
+            sweep,
+            loudness: if self.page { Loudness::Paging } else { Loudness::Quiet },
+            timeout: self.timeout,
+        };
+        let on_sent = |id| output::say(&format!("Sent the letter of incident {id}. {next}"));
+        let report = operator.drill(drill, on_sent).await?;
         if context.json {
             output::json(&report)?;
         } else {

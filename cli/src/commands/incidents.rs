@@ -1,20 +1,24 @@
 use clap::Args;
 use dlo_model::QueueRef;
-use dlo_operations::IncidentSummary;
+use dlo_operations::{IncidentSummary, placed};
 use dlo_store::{all_incidents, open_incidents};
 
 use crate::{
     arguments::{Global, expect},
-    context::Context,
+    context::{self, Context},
     exit::Exit,
-    output, table,
+    output,
+    place::{self, Answers},
+    table,
 };
 
 /// List incidents, largest first
 #[derive(Args)]
-#[command(
-    after_help = "Examples:\n  dlo incidents\n  dlo incidents --queue orders-dlq --all --json"
-)]
+#[command(after_help = "\
+Examples:
+  dlo incidents
+  dlo incidents --queue orders-dlq --all --json
+  dlo incidents --profile prod,staging --region eu-west-1,us-east-1")]
 pub struct Incidents {
     /// Only this queue's
     #[arg(long, value_parser = expect::<QueueRef>)]
@@ -26,23 +30,33 @@ pub struct Incidents {
 
 impl Incidents {
     pub async fn run(self, global: Global) -> anyhow::Result<Exit> {
-        let context = Context::new(global, self.queue.as_ref()).await?;
         let evidence_for = if self.all { all_incidents } else { open_incidents };
-        let listing = context.viewer()?.ledgers(self.queue.as_ref(), evidence_for).await?;
-        let mut rows = IncidentSummary::all(&listing.ledgers, context.renderer());
+        let read = async |context: Context| {
+            let listing =
+                context.viewer().await?.ledgers(self.queue.as_ref(), evidence_for).await?;
+            Ok((context, listing))
+        };
+        let Answers { found, failures } =
+            place::in_each(&global, self.queue.as_ref(), read).await?;
+        let (mut rows, mut gaps) = (Vec::new(), Vec::new());
+        for (place, (context, listing)) in &found {
+            let own = IncidentSummary::all(&listing.ledgers, context.renderer()).into_iter();
+            rows.extend(own.map(|row| IncidentSummary { place: place.clone(), ..row }));
+            gaps.extend(listing.gaps().iter().map(|gap| placed(place.as_deref(), gap)));
+        }
         rows.retain(|row| self.all || row.open > 0);
-        if context.json {
+        IncidentSummary::sort(&mut rows);
+        if global.json {
             output::json(&rows)?;
         } else {
-            table::print(&rows, context.deadline.now())?;
+            table::print(&rows, context::begin().now())?;
         }
-        let gaps = listing.gaps();
-        if rows.is_empty() && gaps.is_empty() {
+        if rows.is_empty() && gaps.is_empty() && failures.is_empty() {
             output::say("No incident has an open letter.");
         }
         for gap in gaps {
             output::say(&format!("warning: {gap}"));
         }
-        Ok(Exit::Done)
+        Ok(if failures.is_empty() { Exit::Done } else { Exit::Partial })
     }
 }

@@ -66,7 +66,7 @@ struct Id {
 impl Jobs {
     pub async fn run(self, global: Global) -> anyhow::Result<Exit> {
         let context = Context::new(global, self.queue.as_ref()).await?;
-        let (viewer, queue) = (context.viewer()?, self.queue.as_ref());
+        let (viewer, queue) = (context.viewer().await?, self.queue.as_ref());
         let job = match self.command {
             None => return list(&context, viewer.jobs(queue).await?, self.all),
             Some(Command::Follow(Id { id })) => {

@@ -47,7 +47,7 @@ pub struct Letters {
 impl Letters {
     pub async fn run(self, global: Global) -> anyhow::Result<Exit> {
         let context = Context::new(global, self.queue.as_ref()).await?;
-        let viewer = context.viewer()?;
+        let viewer = context.viewer().await?;
         let filter =
             Filter { statuses: self.status, ..self.filter.into_filter(context.deadline.now())? };
         let letters = viewer.letters(self.queue.as_ref(), filter).await?;

@@ -5,6 +5,7 @@ pub mod doctor;
 pub mod drill;
 pub mod erase;
 pub mod incidents;
+pub mod init;
 pub mod jobs;
 pub mod letters;
 pub mod migrate;

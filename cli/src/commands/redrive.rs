@@ -40,16 +40,16 @@ enum From {
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  dlo redrive orders-dlq --incident 3fa9 --dry-run
+  dlo redrive --incident 3fa9 --dry-run
   dlo redrive orders-dlq --incident 3fa9 --rate 10
   dlo redrive orders-dlq --incident 3fa9 --limit 1 --copy --to dev-scratch
   dlo letters --incident 3fa9 > fix.jsonl && $EDITOR fix.jsonl
   dlo redrive orders-dlq --file fix.jsonl")]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Redrive {
-    /// The dead-letter queue: its name, URL or ARN
-    #[arg(value_parser = expect::<QueueRef>)]
-    queue: QueueRef,
+    /// The dead-letter queue: its name, URL or ARN [default: that of --incident]
+    #[arg(value_parser = expect::<QueueRef>, required_unless_present = "incident")]
+    queue: Option<QueueRef>,
     /// Send here, not where each letter was going: a queue, or the ARN of a function, topic or bus
     #[arg(long, value_name = "QUEUE|ARN", value_parser = destination)]
     to: Option<To>,
@@ -123,17 +123,18 @@ impl Redrive {
             return Err(usage("SQS moves letters only to a queue; leave out --managed"));
         }
         output::require_consent(self.consent.yes || self.consent.dry_run || self.cancel)?;
-        let context = Context::new(global, Some(&self.queue)).await?;
+        let context = Context::new(global, self.queue.as_ref()).await?;
+        let given = self.filter.queue(self.queue, &context).await?;
         let operator = context
             .operator()
             .await?
             .with_logs(self.log_group.access(&context, Patience::LooksAgain));
         if self.cancel {
             // It changes no ledger, so nothing about one may stand in its way.
-            let (_, facts) = open_queue(&context.queues, &self.queue).await?;
+            let (_, facts) = open_queue(&context.queues, &given).await?;
             return managed::cancel(&context, &operator.managed_move(facts.arn, None)).await;
         }
-        let queue = operator.queue(&self.queue).await?;
+        let queue = operator.queue(&given).await?;
         let mut to_queue = None;
         if let Some(To::Queue(given)) = &self.to {
             to_queue = Some(open_queue(&context.queues, given).await?.1.arn);

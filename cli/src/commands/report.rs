@@ -5,9 +5,10 @@ use jiff::Timestamp;
 use super::{report_text, timeline_text};
 use crate::{
     arguments::{Global, expect},
-    context::Context,
+    context::{self, Context},
     exit::{Exit, usage},
     output,
+    place::{self, Answers},
     sheet::Page,
     when::When,
 };
@@ -55,15 +56,22 @@ impl Report {
             (Some(_), true) => return Err(usage("--json is --format json; give only one format")),
             (format, false) => format.unwrap_or(Format::Table),
         };
-        let context = Context::new(global, self.queue.as_ref()).await?;
-        let (viewer, only) = (context.viewer()?, self.queue.as_ref());
+        let only = self.queue.as_ref();
         if let Some(incident) = &self.incident {
+            let context = Context::new(global, only).await?;
+            let viewer = context.viewer().await?;
             let timeline = viewer.timeline(incident, only, context.renderer()).await?;
             print(format, &timeline, &timeline_text::page(&timeline))?;
             return Ok(Exit::Done);
         }
-        let period = self.period(context.deadline.now())?;
-        let report = viewer.report(only, period, context.renderer()).await?;
+        let period = self.period(context::begin().now())?;
+        let read = async |context: Context| {
+            let viewer = context.viewer().await?;
+            Ok(viewer.report(only, period, context.renderer()).await?)
+        };
+        let Answers { found, failures } = place::in_each(&global, only, read).await?;
+        let mut report = dlo_operations::Report::combine(period, found);
+        report.gaps.extend(failures);
         print(format, &report, &report_text::page(&report))?;
         // The other formats have these in their text.
         if format == Format::Csv {

@@ -1,7 +1,7 @@
 //! A report for a spreadsheet.
 
 use dlo_model::ledger::report::Figures;
-use dlo_operations::Report;
+use dlo_operations::{Report, placed};
 
 use crate::sheet::Sheet;
 
@@ -13,10 +13,9 @@ pub fn data(report: &Report) -> Sheet {
         let values = data_cells(figures).map(|(_, value)| value);
         names.into_iter().chain(period).chain(values).collect()
     };
-    let queues = report
-        .queues
-        .iter()
-        .map(|it| row("queue", it.queue_arn.name().to_string(), &it.owner, &it.figures));
+    let queues = report.queues.iter().map(|it| {
+        row("queue", placed(it.place.as_deref(), it.queue_arn.name()), &it.owner, &it.figures)
+    });
     let owners = report.owners.iter().map(|it| row("owner", String::new(), &it.owner, &it.figures));
     let mut header = vec!["scope", "queue", "owner", "since", "until"];
     header.extend(data_cells(&report.total).map(|(name, _)| name));

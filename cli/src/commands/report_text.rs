@@ -4,7 +4,7 @@ use dlo_model::{
     human,
     ledger::report::{Durations, Figures, IncidentReport, QueueReport, RedriveReport, Statuses},
 };
-use dlo_operations::Report;
+use dlo_operations::{Report, placed};
 
 use super::{jobs::ending_in_words, report_csv};
 use crate::sheet::{Page, Sheet};
@@ -198,7 +198,7 @@ fn busy(report: &Report) -> impl Iterator<Item = &QueueReport> {
 }
 
 fn name(queue: &QueueReport) -> String {
-    queue.queue_arn.name().to_string()
+    placed(queue.place.as_deref(), queue.queue_arn.name())
 }
 
 fn what(incident: &IncidentReport) -> String {

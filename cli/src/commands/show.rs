@@ -11,9 +11,9 @@ use crate::{
 
 /// Show one incident in full, with its rules and who was told
 #[derive(Args)]
-#[command(after_help = "Example:\n  dlo show 3fa9")]
+#[command(after_help = "Examples:\n  dlo show 3fa9\n  dlo show OPS-12\n  dlo show '#12'")]
 pub struct Show {
-    /// A unique start of its id is enough
+    /// A unique start of its id, or its ticket's key or address
     id: String,
     /// Look only in this queue's ledger
     #[arg(long, value_parser = expect::<QueueRef>)]
@@ -23,7 +23,7 @@ pub struct Show {
 impl Show {
     pub async fn run(self, global: Global) -> anyhow::Result<Exit> {
         let context = Context::new(global, self.queue.as_ref()).await?;
-        let (viewer, renderer) = (context.viewer()?, context.renderer());
+        let (viewer, renderer) = (context.viewer().await?, context.renderer());
         let (ledger, id) = viewer.incident(&self.id, self.queue.as_ref()).await?;
         let alerts = viewer.alerts(ledger.counts.queue_arn.name()).await?;
         if context.json {

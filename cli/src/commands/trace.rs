@@ -1,13 +1,18 @@
 use clap::Args;
 use dlo_model::QueueRef;
-use dlo_operations::{Phrase, trace::Coverage};
+use dlo_operations::{
+    Phrase,
+    trace::{self, Coverage},
+};
 
 use super::trace_text;
 use crate::{
     arguments::{Global, expect},
     context::Context,
     exit::Exit,
-    output, progress,
+    output,
+    place::{self, Answers},
+    progress,
 };
 
 /// Tell what happened to the letters that have a message id, or some text
@@ -33,11 +38,15 @@ pub struct Trace {
 
 impl Trace {
     pub async fn run(self, global: Global) -> anyhow::Result<Exit> {
-        let context = Context::new(global, self.queue.as_ref()).await?;
-        let (viewer, observer) = (context.viewer()?, progress::observer(context.progress.clone()));
-        let (only, renderer) = (self.queue.as_ref(), context.renderer());
-        let trace = viewer.trace(&self.text, only, self.limit, renderer, &observer).await?;
-        if context.json {
+        let only = self.queue.as_ref();
+        let search = async |context: Context| {
+            let viewer = context.viewer().await?;
+            let observer = progress::observer(context.progress.clone());
+            Ok(viewer.trace(&self.text, only, self.limit, context.renderer(), &observer).await?)
+        };
+        let Answers { found, failures } = place::in_each(&global, only, search).await?;
+        let trace = trace::Trace::combine(found);
+        if global.json {
             output::json(&trace)?;
         } else {
             output::print(&trace_text::describe(&trace))?;
@@ -48,6 +57,10 @@ impl Trace {
         let is_damaged = trace.searched.iter().any(|queue| !queue.problems.is_empty());
         let found_none = trace.letters.is_empty() && trace.more == 0;
         let is_in_doubt = found_none && trace.searched.iter().any(Coverage::has_gaps);
-        Ok(if is_damaged || is_in_doubt { Exit::Partial } else { Exit::Done })
+        Ok(if is_damaged || is_in_doubt || !failures.is_empty() {
+            Exit::Partial
+        } else {
+            Exit::Done
+        })
     }
 }

@@ -4,7 +4,10 @@ use dlo_model::{
     human,
     ledger::{CauseSource, Status},
 };
-use dlo_operations::trace::{Coverage, Event, Happening, SearchedBy, Story, Trace};
+use dlo_operations::{
+    placed,
+    trace::{Coverage, Event, Happening, SearchedBy, Story, Trace},
+};
 
 use crate::output;
 
@@ -32,7 +35,9 @@ pub fn describe(trace: &Trace) -> String {
 }
 
 /// Why a letter may have been missed.
-pub fn gaps(Coverage { queue, unopened, not_archived, problems, .. }: &Coverage) -> Vec<String> {
+pub fn gaps(
+    Coverage { place, queue, unopened, not_archived, problems, .. }: &Coverage,
+) -> Vec<String> {
     let mut gaps = problems.clone();
     if *unopened > 0 {
         gaps.push(format!("{queue}: {}", could_not_open(*unopened)));
@@ -43,7 +48,7 @@ pub fn gaps(Coverage { queue, unopened, not_archived, problems, .. }: &Coverage)
             "{queue} has about {letters} that no sweep has archived, and that could not be searched; `dlo sweep {queue}` archives what it can reach"
         ));
     }
-    gaps
+    gaps.iter().map(|gap| placed(place.as_deref(), gap)).collect()
 }
 
 pub fn could_not_open(letters: u64) -> String {
@@ -59,12 +64,13 @@ fn coverage(queue: &Coverage) -> String {
     let swept = queue.last_swept_at.map(|at| format!(", last swept at {}", human::time(at)));
     let letters = human::count(queue.letters, "letter");
     let (since, swept) = (since.unwrap_or_default(), swept.unwrap_or_default());
-    format!("{}{deleted}: {letters}{since}{swept}", queue.queue)
+    format!("{}{deleted}: {letters}{since}{swept}", placed(queue.place.as_deref(), &queue.queue))
 }
 
 fn story(story: &Story) -> String {
-    let mut lines =
-        vec![format!("Letter {} in {} (times in UTC)", story.message_id, story.queue_arn.name())];
+    let heading =
+        format!("Letter {} in {} (times in UTC)", story.message_id, story.queue_arn.name());
+    let mut lines = vec![placed(story.place.as_deref(), heading)];
     lines.extend(story.events.iter().flat_map(event));
     lines.push(format!("  Now {}: {}", story.status, status(story)));
     lines.iter().map(|line| output::inert(line)).collect::<Vec<_>>().join("\n")

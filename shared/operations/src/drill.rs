@@ -14,7 +14,7 @@ use dlo_sweep::QueueLock;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::{OperationError, Operator, lookup::open_queue};
+use crate::{OperationError, Operator, Stack, lookup::open_queue, sweep_now::sweep_now};
 
 const POLL: Duration = Duration::from_millis(500);
 
@@ -23,6 +23,24 @@ pub enum Loudness {
     /// It pages and mentions nobody, whatever the queue's rules say.
     Quiet,
     Paging,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FirstSweep {
+    /// The drill then shows how long a real failure would take to be told.
+    WhenItComes,
+    /// The stack's function is invoked.
+    Now,
+}
+
+pub struct Drill<'a> {
+    /// By default the only one that the bucket serves, or that the stack names.
+    pub queue: Option<QueueRef>,
+    /// Nothing, if no stack is known to use the bucket.
+    pub stack: Option<&'a Stack>,
+    pub sweep: FirstSweep,
+    pub loudness: Loudness,
+    pub timeout: Duration,
 }
 
 #[derive(Debug, Serialize)]
@@ -50,28 +68,52 @@ impl Hop {
 }
 
 impl Operator {
-    /// It starts no sweep, so it shows how long a real failure would take to be told. With no
-    /// queue `given`, it takes the only one that the bucket serves.
     pub async fn drill(
         &self,
-        given: Option<QueueRef>,
-        loudness: Loudness,
-        timeout: Duration,
+        drill: Drill<'_>,
         on_sent: impl FnOnce(IncidentId),
     ) -> Result<DrillReport, OperationError> {
-        let given = match (given, &self.viewer.store.queues().await?[..]) {
-            (Some(queue), _) => queue,
-            (None, [only]) => QueueRef::Name(only.clone()),
-            (None, _) => return Err(OperationError::NoQueueToDrill),
-        };
-        let queue = self.queue(&given).await?;
-        let incident = self.send_drill(&queue, loudness).await?;
+        let queue = self.queue_to_drill(&drill).await?;
+        let incident = self.send_drill(&queue, drill.loudness).await?;
         on_sent(incident);
 
-        let hops = self.follow(&queue, incident, loudness, timeout).await;
+        let sweep = async {
+            match (drill.sweep, drill.stack.zip(self.lambda.as_ref())) {
+                (FirstSweep::Now, Some((stack, lambda))) => {
+                    sweep_now(lambda, stack, queue.name()).await
+                }
+                _ => Ok(()),
+            }
+        };
+        let following = self.follow(&queue, incident, drill.loudness, drill.timeout);
+        let hops = tokio::select! {
+            hops = following => hops,
+            Err(error) = sweep => Err(error),
+        };
         let was_interrupted = self.locker.progress.resume();
         let cleaned_up = self.clean_up(queue, incident).await?;
         Ok(DrillReport { incident, hops: hops?, cleaned_up, was_interrupted })
+    }
+
+    async fn queue_to_drill(&self, drill: &Drill<'_>) -> Result<QueueArn, OperationError> {
+        let mut known = Vec::from_iter(drill.queue.clone());
+        if known.is_empty() {
+            known.extend(self.viewer.store.queues().await?.into_iter().map(QueueRef::Name));
+        }
+        // A queue that has always been empty has no ledger.
+        if known.is_empty() {
+            known.extend(drill.stack.iter().flat_map(|stack| stack.named_queues()));
+        }
+        let [given] = &known[..] else { return Err(OperationError::NoQueueToDrill) };
+        let queue = self.queue(given).await?;
+        if let Some(stack) = drill.stack {
+            let tags = self.viewer.queues.tags(given).await.unwrap_or_default();
+            if !stack.watches(queue.name(), &tags) {
+                let (stack, queue) = (stack.name.clone(), queue.name().clone());
+                return Err(OperationError::NotWatched { stack, queue });
+            }
+        }
+        Ok(queue)
     }
 
     async fn send_drill(

@@ -29,6 +29,31 @@ pub enum OperationError {
         "an older release wrote this bucket, and dlo cannot tell whether its functions still watch `{queue}` ({why}). Deploy this release's stack, which migrates the ledgers; or, if no stack uses the bucket, run `dlo migrate --force`"
     )]
     CannotTell { queue: QueueName, why: String },
+    #[error(
+        "this account and Region have no Dead Letter Office stack; check --profile and --region, or start one with `dlo init`. For an archive with no stack, pass --bucket or set DLO_BUCKET"
+    )]
+    NoStack,
+    #[error("there are several stacks here; choose one with --stack {}", .0.join(" or --stack "))]
+    SeveralStacks(Vec<String>),
+    #[error(
+        "this account and Region have no Dead Letter Office stack `{given}`; {}",
+        if others.is_empty() { "check --profile and --region".to_owned() } else { format!("choose --stack {}", others.join(" or --stack ")) }
+    )]
+    NoSuchStack { given: String, others: Vec<String> },
+    #[error(
+        "the stack could not be looked for; use a role with its ReadPolicy, or pass --bucket or set DLO_BUCKET to its output BucketName ({0})"
+    )]
+    CannotFindStack(AwsError),
+    #[error(
+        "stack {stack} does not watch `{queue}`, so a drill would never be seen; add its ARN to WatchQueues"
+    )]
+    NotWatched { stack: String, queue: QueueName },
+    #[error("{function} could not sweep: {why}")]
+    SweepFailed { function: String, why: String },
+    #[error("ticket {given} is that of {}; give one of those ids", incidents.join(" and "))]
+    AmbiguousTicket { given: String, incidents: Vec<String> },
+    #[error("those incidents are in `{0}` and `{1}`; take one queue at a time")]
+    SeveralQueues(QueueName, QueueName),
     #[error("name the dead-letter queue to drill: `dlo drill QUEUE`")]
     NoQueueToDrill,
     #[error("no job's id starts with `{0}`; `dlo jobs --all` lists them")]
@@ -40,6 +65,21 @@ pub enum OperationError {
 }
 
 impl OperationError {
+    /// Whether the command must be given more, or something else.
+    pub fn is_usage(&self) -> bool {
+        matches!(
+            self,
+            Self::NoStack
+                | Self::SeveralStacks(_)
+                | Self::NoSuchStack { .. }
+                | Self::CannotFindStack(_)
+                | Self::AmbiguousTicket { .. }
+                | Self::SeveralQueues(..)
+                | Self::NoQueueToDrill
+                | Self::AmbiguousJob(_)
+        )
+    }
+
     pub fn is_interruption(&self) -> bool {
         matches!(self, Self::Redrive(RedriveError::Interrupted))
     }

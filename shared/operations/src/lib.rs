@@ -5,6 +5,7 @@
 
 pub mod doctor;
 pub mod erase;
+pub mod setup;
 pub mod timeline;
 pub mod trace;
 
@@ -26,17 +27,20 @@ mod rebuild;
 mod report;
 mod sent_edits;
 mod sighting;
+mod stack;
 mod summary;
+mod survey;
 mod sweep;
+mod sweep_now;
 mod upgrade_gate;
 mod viewer;
 
 pub use details::IncidentDetails;
-pub use drill::{DrillReport, Hop, Loudness};
+pub use drill::{Drill, DrillReport, FirstSweep, Hop, Loudness};
 pub use error::OperationError;
 pub use jobs::{JobSummary, Stage};
 pub use letters::{Letters, ListedLetter};
-pub use lookup::open_queue;
+pub use lookup::{open_queue, placed};
 pub use migrate::{Migrated, Safeguard};
 pub use mute::Muted;
 pub use operator::Operator;
@@ -45,5 +49,6 @@ pub use phrase::{InvalidPhrase, Phrase};
 pub use rebuild::Rebuilt;
 pub use report::{OwnerReport, Report};
 pub use sent_edits::SentEdit;
+pub use stack::Stack;
 pub use summary::IncidentSummary;
 pub use viewer::{Listing, Viewer};

@@ -1,6 +1,8 @@
-//! Finding the queue that a person named, or saying which they may have meant.
+//! Finding the queue or the incident that a person named, or saying which they may have meant.
 
-use dlo_model::{QueueArn, QueueFacts, QueueName, QueueRef};
+use std::{collections::BTreeSet, fmt::Display};
+
+use dlo_model::{QueueArn, QueueFacts, QueueName, QueueRef, ledger::Ledger};
 use dlo_queue::{Queue, Queues};
 use dlo_runtime::aws::Fault;
 use dlo_store::{Days, Store, StoreError};
@@ -57,7 +59,31 @@ pub fn check_same_queue(archived: &QueueArn, given: &QueueArn) -> Result<(), Ope
     Err(OperationError::WrongBucket { serves: archived.clone(), given: given.clone() })
 }
 
+/// The id of the incident whose ticket has this key, such as `OPS-1` or `#12`, or this address.
+pub fn id_of_ticket(given: &str, ledgers: &[Ledger]) -> Result<Option<String>, OperationError> {
+    let given = given.trim().trim_end_matches('/');
+    let mut incidents = BTreeSet::new();
+    for Ledger { counts, tickets, .. } in ledgers {
+        for id in counts.incidents.keys() {
+            let names = tickets.ticket(*id).into_iter().flat_map(|it| [&it.key, &it.url]);
+            if names.into_iter().any(|name| name.eq_ignore_ascii_case(given)) {
+                incidents.insert(counts.surviving(*id).to_string());
+            }
+        }
+    }
+    if incidents.len() > 1 {
+        let (given, incidents) = (given.to_owned(), incidents.into_iter().collect());
+        return Err(OperationError::AmbiguousTicket { given, incidents });
+    }
+    Ok(incidents.pop_first())
+}
+
 /// What is being searched, for an error to name.
 pub fn place_of(only: Option<&QueueRef>) -> String {
     only.map_or("this bucket".to_owned(), |queue| format!("`{}`", queue.name()))
+}
+
+/// `text`, after the profile and Region that it is about if several are read.
+pub fn placed(place: Option<&str>, text: impl Display) -> String {
+    place.map_or_else(|| text.to_string(), |place| format!("{place}: {text}"))
 }

@@ -15,8 +15,8 @@ use crate::{
 pub struct Operator {
     pub viewer: Viewer,
     pub(crate) locker: QueueLocker,
-    /// To find the functions that use the bucket.
-    lambda: Option<aws_sdk_lambda::Client>,
+    /// To find the functions that use the bucket, and to have one sweep.
+    pub(crate) lambda: Option<aws_sdk_lambda::Client>,
 }
 
 impl Operator {

@@ -31,7 +31,8 @@ impl Peek {
     /// It deletes nothing, and makes every letter visible again.
     pub async fn run(self, queue: &QueueRef, deadline: Deadline) -> Result<Peeked, OperationError> {
         let Self { queues, policy, logs, progress, timeout } = self;
-        open_queue(&queues, queue).await?;
+        let (_, facts) = open_queue(&queues, queue).await?;
+        policy.check_sweepable(&facts)?;
         let policy = Policy { mode: Mode::Keep, ..policy };
         let sweeper =
             Sweeper { queues, store: Store::in_memory(), policy, progress, logs: Some(logs) };

@@ -15,7 +15,7 @@ use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::{OperationError, Viewer};
+use crate::{OperationError, Viewer, lookup::placed};
 
 /// Each holds a few pages of its index in memory.
 const QUEUES_AT_ONCE: usize = 4;
@@ -44,6 +44,41 @@ pub struct OwnerReport {
     pub figures: Figures,
 }
 
+impl Report {
+    /// One report from those of several places, for the same period.
+    pub fn combine(period: Period, mut reports: Vec<(Option<String>, Self)>) -> Self {
+        let mut queues = Vec::new();
+        for (place, report) in &mut reports {
+            let own = report.queues.drain(..);
+            queues.extend(own.map(|queue| QueueReport { place: place.clone(), ..queue }));
+        }
+        let mut all = Self::summing(period, queues);
+        for (place, report) in reports {
+            all.deleted_queues.extend(report.deleted_queues);
+            all.archived_since = all.archived_since.into_iter().chain(report.archived_since).min();
+            all.gaps.extend(report.gaps.iter().map(|gap| placed(place.as_deref(), gap)));
+        }
+        all
+    }
+
+    fn summing(period: Period, queues: Vec<QueueReport>) -> Self {
+        let mut owners = BTreeMap::<_, Figures>::new();
+        for queue in &queues {
+            *owners.entry(queue.owner.clone()).or_default() += &queue.figures;
+        }
+        let owned = |(owner, figures)| OwnerReport { owner, figures };
+        Self {
+            period,
+            total: owners.values().sum(),
+            queues,
+            owners: owners.into_iter().map(owned).collect(),
+            deleted_queues: Vec::new(),
+            archived_since: None,
+            gaps: Vec::new(),
+        }
+    }
+}
+
 /// One queue's part of a report.
 struct Part {
     report: QueueReport,
@@ -69,22 +104,12 @@ impl Viewer {
             }
         }
 
-        let mut owners = BTreeMap::<_, Figures>::new();
-        for Part { report, .. } in &parts {
-            *owners.entry(report.owner.clone()).or_default() += &report.figures;
-        }
         let deleted = parts.iter().filter(|part| part.is_deleted);
         Ok(Report {
-            period,
-            total: owners.values().sum(),
-            owners: owners
-                .into_iter()
-                .map(|(owner, figures)| OwnerReport { owner, figures })
-                .collect(),
             deleted_queues: deleted.map(|part| part.report.queue_arn.name().clone()).collect(),
             archived_since: parts.iter().filter_map(|part| part.archived_since).min(),
-            queues: parts.into_iter().map(|part| part.report).collect(),
             gaps,
+            ..Report::summing(period, parts.into_iter().map(|part| part.report).collect())
         })
     }
 

@@ -17,6 +17,9 @@ pub struct IncidentSummary<'l> {
     pub ledger: &'l Ledger,
     #[serde(skip)]
     pub incident: &'l Incident,
+    /// The profile and Region, when several are read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub place: Option<String>,
     pub id: IncidentId,
     pub title: String,
     pub queue_arn: &'l QueueArn,
@@ -82,8 +85,12 @@ impl<'l> IncidentSummary<'l> {
         let mut all: Vec<_> = ledgers.iter().flat_map(of_ledger).collect();
         // Letters only pass through it, and an empty one is nothing that happened.
         all.retain(|it| it.incident.basis != IncidentBasis::Awaited || it.letters > 0);
-        all.sort_by_key(|summary| Reverse((summary.open, summary.letters)));
+        Self::sort(&mut all);
         all
+    }
+
+    pub fn sort(all: &mut [Self]) {
+        all.sort_by_key(|summary| Reverse((summary.open, summary.letters)));
     }
 
     /// Nothing, if the ledger does not hold the incident.
@@ -105,6 +112,7 @@ impl<'l> IncidentSummary<'l> {
         Some(Self {
             ledger,
             incident,
+            place: None,
             id,
             title: title.to_string(),
             queue_arn: &ledger.counts.queue_arn,

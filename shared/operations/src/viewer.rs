@@ -1,7 +1,7 @@
 //! Reading ledgers.
 
 use dlo_model::{
-    IncidentId, QueueFacts, QueueName, QueueRef, human,
+    IncidentId, QueueArn, QueueFacts, QueueName, QueueRef, human,
     ledger::{Alerts, FormatMarker, Ledger, keys::Scope},
 };
 use dlo_queue::Queues;
@@ -12,7 +12,7 @@ use dlo_sweep::Policy;
 
 use crate::{
     OperationError,
-    lookup::{check_same_queue, open_queue},
+    lookup::{check_same_queue, id_of_ticket, open_queue},
 };
 
 #[derive(Clone)]
@@ -78,14 +78,16 @@ impl Viewer {
         Ok(Listing { ledgers: vec![ledger], ..Listing::default() })
     }
 
-    /// The incident whose id starts with `given`, in a ledger that has its evidence.
+    /// The incident whose id starts with `given` or whose ticket it names, in a ledger that has
+    /// its evidence.
     pub async fn incident(
         &self,
         given: &str,
         only: Option<&QueueRef>,
     ) -> Result<(Ledger, IncidentId), OperationError> {
         let mut listing = self.ledgers(only, no_incidents).await?;
-        let found = find_incident(given, listing.ledgers.iter().map(|ledger| &ledger.counts));
+        let given = id_of_ticket(given, &listing.ledgers)?.unwrap_or_else(|| given.to_owned());
+        let found = find_incident(&given, listing.ledgers.iter().map(|ledger| &ledger.counts));
         let (counts, id) = match (found, listing.unreadable.pop()) {
             (Ok(found), _) => found,
             // It may be in the ledger that could not be read.
@@ -96,6 +98,23 @@ impl Viewer {
         let ledger = ledger.ok_or_else(|| self.unused_bucket())?;
         find_incident(&id.to_string(), [&ledger.counts])?;
         Ok((ledger, id))
+    }
+
+    /// The one queue that these incidents are in. Nothing, if there are none.
+    pub async fn queue_of(&self, incidents: &[String]) -> Result<Option<QueueArn>, OperationError> {
+        let listing = self.ledgers(None, no_incidents).await?;
+        let mut queue: Option<&QueueArn> = None;
+        for given in incidents {
+            let (counts, _) = find_incident(given, listing.ledgers.iter().map(|it| &it.counts))?;
+            let (first, this) = (*queue.get_or_insert(&counts.queue_arn), &counts.queue_arn);
+            if first != this {
+                return Err(OperationError::SeveralQueues(
+                    first.name().clone(),
+                    this.name().clone(),
+                ));
+            }
+        }
+        Ok(queue.cloned())
     }
 
     /// What the pager has been sent about a queue.

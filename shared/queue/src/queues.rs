@@ -38,10 +38,13 @@ impl Queues {
 
     /// Finds a queue, and asks SQS about it.
     pub async fn open(&self, given: &QueueRef) -> Result<(Queue, QueueFacts), AwsError> {
-        let url = self.url(given).await?;
-        let pacers = given.name().is_fifo().then(|| self.pacers_of(&url));
-        let queue = Queue { sqs: self.sqs.clone(), url, pacers };
-        let facts = queue.facts().await?;
+        let (queue, facts) = match self.ask_about(given).await {
+            Err(error) if error.fault() == Fault::Missing && self.is_listed(given).await => {
+                let message = "SQS lists the queue and calls it missing, as it does when access is denied, and for a minute after a deletion";
+                return Err(AwsError::new(error.action, "AccessDenied", message));
+            }
+            found => found?,
+        };
         match given {
             // SQS finds a queue by name in the client's Region, whatever Region the ARN names.
             QueueRef::Arn(arn) if *arn != facts.arn => {
@@ -51,6 +54,24 @@ impl Queues {
             }
             _ => Ok((queue, facts)),
         }
+    }
+
+    async fn ask_about(&self, given: &QueueRef) -> Result<(Queue, QueueFacts), AwsError> {
+        let url = self.url(given).await?;
+        let pacers = given.name().is_fifo().then(|| self.pacers_of(&url));
+        let queue = Queue { sqs: self.sqs.clone(), url, pacers };
+        let facts = queue.facts().await?;
+        Ok((queue, facts))
+    }
+
+    async fn is_listed(&self, given: &QueueRef) -> bool {
+        let ending = match given {
+            QueueRef::Name(name) => format!("/{name}"),
+            QueueRef::Arn(arn) => format!("/{}/{}", arn.account(), arn.name()),
+            QueueRef::Url { url, .. } => url.clone(),
+        };
+        let listed = self.sqs.list(given.name().as_str()).await;
+        listed.is_ok_and(|urls| urls.iter().any(|url| url.ends_with(&ending)))
     }
 
     /// Whether a queue is sure to be gone. SQS also calls one missing that it may not show us.

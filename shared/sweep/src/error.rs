@@ -11,7 +11,9 @@ pub enum LockError {
     Queue(#[from] AwsError),
     #[error("this bucket serves {0}; each account and Region needs its own")]
     BucketServesAnother(QueueArn),
-    #[error("`{queue}` looks like a source queue; its dead-letter queue is `{dead_letter_queue}`")]
+    #[error(
+        "`{queue}` has a redrive policy, so it looks like a source queue; its dead-letter queue is `{dead_letter_queue}`"
+    )]
     SourceQueue { queue: QueueName, dead_letter_queue: QueueName },
 }
 

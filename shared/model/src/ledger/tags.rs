@@ -27,6 +27,10 @@ pub fn asks_to_be_watched(tags: &BTreeMap<String, String>) -> bool {
     ours(tags).any(|(name, _, value)| name == "watch" && !is_no(value))
 }
 
+pub fn log_group_in(tags: &BTreeMap<String, String>) -> Option<String> {
+    ours(tags).find(|(name, ..)| name == "loggroup").map(|(.., value)| value.to_owned())
+}
+
 /// Each tag of ours: its name without case or separators, its key and its value.
 fn ours(tags: &BTreeMap<String, String>) -> impl Iterator<Item = (String, &str, &str)> {
     tags.iter().filter_map(|(key, value)| {

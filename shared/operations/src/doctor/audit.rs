@@ -1,21 +1,18 @@
 //! The checks, as pure functions of a survey.
 
-use dlo_model::{DAY, QueueName, human};
-use serde::Serialize;
+use std::iter::successors;
 
-use super::survey::{Survey, Surveyed};
+use dlo_model::{DAY, QueueName, human};
+
+use super::finding::{Code, Finding};
+use crate::{
+    Stack,
+    survey::{Survey, Surveyed},
+};
 
 const DEPTH_METRIC: &str = "ApproximateNumberOfMessagesVisible";
+const AGE_METRIC: &str = "ApproximateAgeOfOldestMessage";
 const ATTEMPTS_ADVISED: std::ops::RangeInclusive<u32> = 2..=100;
-
-#[derive(Debug, Serialize)]
-pub struct Finding {
-    pub queue: QueueName,
-    /// Stable, for scripts.
-    pub code: &'static str,
-    pub problem: String,
-    pub fix: String,
-}
 
 struct Findings<'s> {
     queue: &'s QueueName,
@@ -23,13 +20,8 @@ struct Findings<'s> {
 }
 
 impl Findings<'_> {
-    fn add(&mut self, code: &'static str, problem: impl Into<String>, fix: impl Into<String>) {
-        self.all.push(Finding {
-            queue: self.queue.clone(),
-            code,
-            problem: problem.into(),
-            fix: fix.into(),
-        });
+    fn add(&mut self, code: Code, problem: impl Into<String>, fix: impl Into<String>) {
+        self.all.push(Finding::new(self.queue, code, problem, fix));
     }
 }
 
@@ -38,53 +30,76 @@ pub fn wanted<'s>(
     survey: &'s Survey,
     only: Option<&'s QueueName>,
 ) -> impl Iterator<Item = &'s Surveyed> {
-    let is_paired = |a: &QueueName, b: &QueueName| survey.queues.get(a).and_then(target) == Some(b);
+    let is_paired =
+        |a: &QueueName, b: &QueueName| survey.queues.get(a).and_then(Surveyed::target) == Some(b);
     let is_wanted = move |(name, queue): &(&QueueName, &Surveyed)| match only {
         Some(only) => *name == only || is_paired(name, only) || is_paired(only, name),
-        None => !queue.tags.contains_key("dlo:internal"),
+        None => !queue.is_internal(),
     };
     survey.queues.iter().filter(is_wanted).map(|(_, queue)| queue)
 }
 
-pub fn audit(survey: &Survey, only: Option<&QueueName>) -> Vec<Finding> {
+pub fn audit(survey: &Survey, stacks: &[Stack], only: Option<&QueueName>) -> Vec<Finding> {
     let mut all = Vec::new();
     for queue in wanted(survey, only) {
-        let name = queue.facts.arn.name();
-        let found = &mut Findings { queue: name, all: &mut all };
-        let sources: Vec<_> =
-            survey.queues.values().filter(|it| target(it) == Some(name)).collect();
-        let is_dead_letter_queue =
-            !sources.is_empty() || (target(queue).is_none() && is_named_like_one(queue));
+        let found = &mut Findings { queue: queue.name(), all: &mut all };
+        let is_dead_letter_queue = survey.is_dead_letter_queue(queue);
         if is_dead_letter_queue {
-            as_dead_letter_queue(queue, &sources, found);
-            of_alarms(survey, found);
+            as_dead_letter_queue(queue, &survey.sources_of(queue), found);
+            of_cycle(queue, survey, found);
+            match stacks.iter().find(|stack| stack.watches(queue.name(), &queue.tags)) {
+                // A stack tells of letters whether or not the queue has an alarm.
+                Some(stack) => of_age_alarm(survey, stack, found),
+                None => of_alarms(survey, found),
+            }
         }
-        if !is_dead_letter_queue || target(queue).is_some() {
+        if !is_dead_letter_queue || queue.target().is_some() {
             as_source(queue, survey, found);
         }
     }
     all
 }
 
-fn target(queue: &Surveyed) -> Option<&QueueName> {
-    Some(queue.facts.redrive_policy.as_ref()?.dead_letter_queue.name())
+fn of_cycle(queue: &Surveyed, survey: &Survey, found: &mut Findings<'_>) {
+    let next = |name: &&QueueName| survey.queues.get(*name)?.target();
+    let onward: Vec<_> = successors(queue.target(), next).take(survey.queues.len()).collect();
+    if let Some(back) = onward.iter().position(|name| *name == queue.name()) {
+        let path: Vec<_> = onward[..=back].iter().map(|name| name.as_str()).collect();
+        found.add(
+            Code::DeadLetterCycle,
+            format!(
+                "it dead-letters into {}, so a bad message goes round until it expires",
+                path.join(", and that into ")
+            ),
+            "remove the RedrivePolicy of the queue that is meant to hold the letters",
+        );
+    }
 }
 
-/// Lambda, SNS and EventBridge feed dead-letter queues that no redrive policy names.
-fn is_named_like_one(queue: &Surveyed) -> bool {
-    let name = queue.facts.arn.name().as_str().to_ascii_lowercase().replace(['-', '_'], "");
-    queue.tags.contains_key("dlo:watch") || name.contains("dlq") || name.contains("deadletter")
+fn of_age_alarm(survey: &Survey, stack: &Stack, found: &mut Findings<'_>) {
+    let mut alarms = survey.alarms.iter().flatten();
+    let on_age = alarms.find(|it| it.queue == found.queue.as_str() && it.metric == AGE_METRIC);
+    if let Some(alarm) = on_age {
+        found.add(
+            Code::AgeAlarmIsBlind,
+            format!(
+                "alarm {} watches {AGE_METRIC}, which leaves out letters once stack {} has read them three times, or drained them",
+                alarm.name, stack.name
+            ),
+            "alarm on the stack's metric OldestLetterAge instead",
+        );
+    }
 }
 
 fn as_source(queue: &Surveyed, survey: &Survey, found: &mut Findings<'_>) {
     match &queue.facts.redrive_policy {
         None => found.add(
-            "no_dlq",
+            Code::NoDlq,
             "it has no dead-letter queue, so a bad message is retried until it expires",
             "set a RedrivePolicy, with a maxReceiveCount of 5",
         ),
         Some(policy) if !survey.queues.contains_key(policy.dead_letter_queue.name()) => found.add(
-            "no_dlq",
+            Code::NoDlq,
             format!(
                 "its dead-letter queue, {}, does not exist or cannot be read",
                 policy.dead_letter_queue.name()
@@ -99,7 +114,7 @@ fn as_source(queue: &Surveyed, survey: &Survey, found: &mut Findings<'_>) {
                 "a bad message may expire before it is dead-lettered"
             };
             found.add(
-                "max_receive_count",
+                Code::MaxReceiveCount,
                 format!("maxReceiveCount is {count}, so {harm}"),
                 "set it to 5, or to 2 or 3 on a FIFO queue",
             );
@@ -115,7 +130,7 @@ fn as_source(queue: &Surveyed, survey: &Survey, found: &mut Findings<'_>) {
                 "its visibility timeout is {visibility} s and {} may run for {timeout} s, so healthy messages can be dead-lettered",
                 consumer.function
             );
-            found.add("visibility_timeout", problem, format!("set VisibilityTimeout to {advised}: six times the timeout, plus the batch window"));
+            found.add(Code::VisibilityTimeout, problem, format!("set VisibilityTimeout to {advised}: six times the timeout, plus the batch window"));
         }
     }
 }
@@ -125,7 +140,7 @@ fn as_dead_letter_queue(queue: &Surveyed, sources: &[&Surveyed], found: &mut Fin
         (queue.facts.retention, |it: &Surveyed| it.facts.arn.name().to_string());
     if retention < DAY * 14 {
         found.add(
-            "short_retention",
+            Code::ShortRetention,
             format!("it keeps letters for only {}", human::duration(retention)),
             "set MessageRetentionPeriod to 1209600, which is 14 days",
         );
@@ -138,7 +153,7 @@ fn as_dead_letter_queue(queue: &Surveyed, sources: &[&Surveyed], found: &mut Fin
                 name(source)
             );
             found.add(
-                "retention_not_above_source",
+                Code::RetentionNotAboveSource,
                 problem,
                 "keep 14 days here, and less in the source: 4 is SQS's default",
             );
@@ -151,7 +166,7 @@ fn as_dead_letter_queue(queue: &Surveyed, sources: &[&Surveyed], found: &mut Fin
                 encryption(source)
             );
             found.add(
-                "encryption_mismatch",
+                Code::EncryptionMismatch,
                 problem,
                 "encrypt both alike: a reader needs the key of each",
             );
@@ -160,7 +175,7 @@ fn as_dead_letter_queue(queue: &Surveyed, sources: &[&Surveyed], found: &mut Fin
     if sources.len() > 1 {
         let names: Vec<_> = sources.iter().map(|it| name(it)).collect();
         found.add(
-            "shared_dlq",
+            Code::SharedDlq,
             format!("it is shared by {}, so one flood hides the others' alarms", names.join(", ")),
             "give each source its own dead-letter queue",
         );
@@ -172,14 +187,14 @@ fn as_dead_letter_queue(queue: &Surveyed, sources: &[&Surveyed], found: &mut Fin
         } else {
             "set RedriveAllowPolicy to byQueue, naming its source"
         };
-        found.add("open_allow_policy", "any queue in the account may dead-letter into it", fix);
+        found.add(Code::OpenAllowPolicy, "any queue in the account may dead-letter into it", fix);
     }
 }
 
-fn encryption(Surveyed { attributes, .. }: &Surveyed) -> String {
-    match attributes.get("KmsMasterKeyId").filter(|key| !key.is_empty()) {
+fn encryption(queue: &Surveyed) -> String {
+    match queue.key() {
         Some(key) => format!("KMS key {}", key.rsplit('/').next().unwrap_or(key)),
-        None if attributes.get("SqsManagedSseEnabled").is_some_and(|it| it == "true") => {
+        None if queue.attributes.get("SqsManagedSseEnabled").is_some_and(|it| it == "true") => {
             "SQS's own".to_owned()
         }
         None => "off".to_owned(),
@@ -194,15 +209,15 @@ fn of_alarms(survey: &Survey, found: &mut Findings<'_>) {
         .partition(|it| it.metric == DEPTH_METRIC);
     let fix = format!("alarm when {DEPTH_METRIC} is above 0, with missing data as notBreaching");
     match (on_depth.first(), others.first()) {
-        (None, None) => found.add("no_alarm", "no alarm watches it", fix),
+        (None, None) => found.add(Code::NoAlarm, "no alarm watches it", fix),
         (None, Some(other)) => found.add(
-            "wrong_metric",
+            Code::WrongMetric,
             format!("alarm {} watches {}, which can miss dead letters", other.name, other.metric),
             fix,
         ),
         (Some(alarm), _) if on_depth.iter().all(|it| !it.acts) => {
             found.add(
-                "alarm_without_action",
+                Code::AlarmWithoutAction,
                 format!("alarm {} has no enabled action, so nobody hears it", alarm.name),
                 "add a topic to its AlarmActions, and enable them",
             );

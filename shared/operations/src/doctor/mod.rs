@@ -2,12 +2,13 @@
 
 mod audit;
 mod examination;
+mod finding;
+mod functions;
+mod parameters;
 mod services;
-mod stacks;
-mod survey;
 mod tags;
 
-pub use audit::Finding;
 pub use dlo_outbound::{Checkup, Problem};
-pub use examination::{Examination, examine};
+pub use examination::{DeadLetterQueue, Examination, examine};
+pub use finding::{Finding, Ignored};
 pub use services::Services;

@@ -1,11 +1,15 @@
 //! A tracker, a chat service and a pager, as some settings describe them.
 
+use std::time::Duration;
+
 use aws_config::SdkConfig;
 use dlo_channels::{Channels, ChannelsConfig};
 use dlo_model::ledger::{Rules, tags::Choices};
 use dlo_outbound::Checkup;
 use dlo_runtime::{BadSettings, Deadline, Settings};
 use dlo_trackers::{TrackerConfig, check_projects};
+
+const CHECK_TIME: Duration = Duration::from_secs(15);
 
 pub struct Services {
     tracker: Option<TrackerConfig>,
@@ -32,6 +36,7 @@ impl Services {
 
     /// From this machine, with the person's own access to the secrets.
     pub async fn check_from_here(&self, aws: &SdkConfig, deadline: &Deadline) -> Vec<Checkup> {
+        let deadline = &deadline.at_most(CHECK_TIME);
         let of_tracker = async {
             let Some(config) = &self.tracker else { return Vec::new() };
             check_projects(config.connect(aws).as_ref(), &config.projects(), deadline).await

@@ -5,7 +5,8 @@ use dlo_model::ledger::{
     tags::{Choices, TagFault, TagProblem},
 };
 
-use super::{Finding, Services, survey::Surveyed};
+use super::{Finding, Services, finding::Code};
+use crate::survey::Surveyed;
 
 /// With no `stack` to hold them against, only tags that no stack could read are found.
 pub fn bad_tags(queue: &Surveyed, stack: Option<&Services>) -> Vec<Finding> {
@@ -16,17 +17,14 @@ pub fn bad_tags(queue: &Surveyed, stack: Option<&Services>) -> Vec<Finding> {
         Some(stack) => problems.extend(stack.channels.drop_unusable_rules(&mut profile.rules)),
         None => problems.retain(|problem| !matches!(problem.fault, TagFault::NotGiven(_))),
     }
-    let finding = |problem: &TagProblem| Finding {
-        queue: queue.facts.arn.name().clone(),
-        code: "bad_tag",
-        problem: format!("its tag {problem}"),
-        fix: match problem.fault {
+    let finding = |problem: &TagProblem| {
+        let fix = match problem.fault {
             TagFault::NotGiven(_) => "deploy the stack with that, or change the tag",
             TagFault::UnknownName | TagFault::Unreadable(_) => {
                 "correct or remove the tag; until then the stack's default applies"
             }
-        }
-        .to_owned(),
+        };
+        Finding::new(queue.name(), Code::BadTag, format!("its tag {problem}"), fix)
     };
     problems.iter().map(finding).collect()
 }

@@ -11,6 +11,9 @@ use crate::Viewer;
 
 #[derive(Serialize)]
 pub struct Coverage {
+    /// The profile and Region, when several are read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub place: Option<String>,
     pub queue: QueueName,
     /// Its archive was searched all the same.
     pub is_deleted: bool,
@@ -30,6 +33,7 @@ pub struct Coverage {
 impl Coverage {
     pub(super) fn new(queue: QueueName) -> Self {
         Self {
+            place: None,
             queue,
             is_deleted: false,
             segments: 0,

@@ -9,6 +9,9 @@ use serde::Serialize;
 
 #[derive(Serialize)]
 pub struct Story {
+    /// The profile and Region, when several are read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub place: Option<String>,
     pub queue_arn: QueueArn,
     /// That of its first attempt.
     pub message_id: String,

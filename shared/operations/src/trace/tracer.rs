@@ -30,6 +30,29 @@ pub enum SearchedBy {
     Text,
 }
 
+impl Trace {
+    /// One trace from those of several places, each of which keeps its own limit.
+    pub fn combine(traces: Vec<(Option<String>, Self)>) -> Self {
+        let mut all = Self::empty(SearchedBy::Text);
+        for (place, trace) in traces {
+            // It may claim only the narrowest search that was made.
+            if trace.searched_by == SearchedBy::MessageId {
+                all.searched_by = SearchedBy::MessageId;
+            }
+            let searched = trace.searched.into_iter();
+            all.searched.extend(searched.map(|it| Coverage { place: place.clone(), ..it }));
+            let letters = trace.letters.into_iter();
+            all.letters.extend(letters.map(|it| Story { place: place.clone(), ..it }));
+            all.more += trace.more;
+        }
+        all
+    }
+
+    fn empty(searched_by: SearchedBy) -> Self {
+        Self { searched_by, searched: Vec::new(), letters: Vec::new(), more: 0 }
+    }
+}
+
 struct Tracer<'a> {
     viewer: &'a Viewer,
     phrase: &'a Phrase,
@@ -63,8 +86,7 @@ impl Viewer {
 
 impl Tracer<'_> {
     async fn search(&self, queues: &[QueueRef], by: SearchedBy) -> Result<Trace, OperationError> {
-        let mut trace =
-            Trace { searched_by: by, searched: Vec::new(), letters: Vec::new(), more: 0 };
+        let mut trace = Trace::empty(by);
         for queue in queues {
             let mut coverage = Coverage::new(queue.name().clone());
             match Box::pin(self.search_queue(queue, &mut coverage, &mut trace)).await {
@@ -115,6 +137,7 @@ impl Tracer<'_> {
                 message_id: first.message_id.clone(),
                 events: sources.events(&attempts),
                 status: newest.status,
+                place: None,
                 may_be_in_queue: newest.may_be_queued() && !coverage.is_deleted,
                 is_still_archived: newest.is_erased() && trace.searched_by == SearchedBy::Text,
             });

@@ -16,6 +16,9 @@ use crate::{
 
 #[derive(Serialize)]
 pub struct QueueReport {
+    /// The profile and Region, when several are read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub place: Option<String>,
     pub queue_arn: QueueArn,
     pub owner: Option<String>,
     #[serde(flatten)]
@@ -63,6 +66,7 @@ impl QueueReport {
             redrives.map(|(job, tally)| RedriveReport::new(job, &tally)).collect();
         redrives.sort_by_key(|redrive| redrive.began_at);
         let mut report = Self {
+            place: None,
             queue_arn: ledger.counts.queue_arn.clone(),
             owner: ledger.counts.profile.owner.clone(),
             figures: by_incident.iter().map(|incident| &incident.figures).sum(),

@@ -1,4 +1,4 @@
-//! Gathering what the audit needs. A call that is denied costs its checks, not the whole audit.
+//! A Region's queues, alarms and consumers. A call that is denied costs only what it would show.
 
 use std::collections::BTreeMap;
 
@@ -52,7 +52,57 @@ impl Consumer {
     }
 }
 
+impl Surveyed {
+    pub fn name(&self) -> &QueueName {
+        self.facts.arn.name()
+    }
+
+    /// The queue that its redrive policy names.
+    pub fn target(&self) -> Option<&QueueName> {
+        Some(self.facts.redrive_policy.as_ref()?.dead_letter_queue.name())
+    }
+
+    pub fn key(&self) -> Option<&str> {
+        self.attributes.get("KmsMasterKeyId").map(String::as_str).filter(|key| !key.is_empty())
+    }
+
+    /// Whether it is one of the queues through which a stack's functions hear of work.
+    pub fn is_internal(&self) -> bool {
+        self.tags.contains_key("dlo:internal")
+    }
+}
+
+impl Survey {
+    pub fn sources_of(&self, queue: &Surveyed) -> Vec<&Surveyed> {
+        self.queues.values().filter(|it| it.target() == Some(queue.name())).collect()
+    }
+
+    pub fn is_dead_letter_queue(&self, queue: &Surveyed) -> bool {
+        // Lambda, SNS and EventBridge feed dead-letter queues that no redrive policy names.
+        let name = queue.name().as_str().to_ascii_lowercase().replace(['-', '_'], "");
+        let is_named_like_one = queue.tags.contains_key("dlo:watch")
+            || name.contains("dlq")
+            || name.contains("deadletter");
+        !self.sources_of(queue).is_empty() || (queue.target().is_none() && is_named_like_one)
+    }
+}
+
 pub async fn survey(aws: &SdkConfig, only: Option<&QueueRef>) -> Result<Survey, OperationError> {
+    let mut survey = survey_queues(aws, only).await?;
+    let (alarms, consumers) = tokio::join!(alarms(aws), consumers(aws));
+    survey.alarms =
+        alarms.map_err(|error| survey.not_checked.push(format!("alarms ({error})"))).ok();
+    survey.consumers = consumers
+        .map_err(|error| survey.not_checked.push(format!("Lambda consumers ({error})")))
+        .unwrap_or_default();
+    Ok(survey)
+}
+
+/// With no alarms and no consumers.
+pub async fn survey_queues(
+    aws: &SdkConfig,
+    only: Option<&QueueRef>,
+) -> Result<Survey, OperationError> {
     let queues = Queues::connect(aws);
     let mut survey = Survey::default();
     let mut wanted = Vec::from_iter(only.cloned());
@@ -90,12 +140,6 @@ pub async fn survey(aws: &SdkConfig, only: Option<&QueueRef>) -> Result<Survey, 
             Err(_) => {}
         }
     }
-    let (alarms, consumers) = tokio::join!(alarms(aws), consumers(aws));
-    survey.alarms =
-        alarms.map_err(|error| survey.not_checked.push(format!("alarms ({error})"))).ok();
-    survey.consumers = consumers
-        .map_err(|error| survey.not_checked.push(format!("Lambda consumers ({error})")))
-        .unwrap_or_default();
     Ok(survey)
 }
 

@@ -1,4 +1,4 @@
-//! The stacks of this account and Region, as their functions' variables describe them.
+//! Each stack's functions, whose variables say which services it has.
 
 use std::collections::BTreeMap;
 
@@ -7,36 +7,33 @@ use dlo_outbound::Checkup;
 use dlo_runtime::{Settings, aws::AwsError};
 use serde::Deserialize;
 
-use super::survey::Consumer;
+use crate::survey::Consumer;
 
 /// A function that has one of these talks to a service.
 const SECRETS: [&str; 3] = ["DLO_TRACKER_SECRET", "DLO_CHAT_SECRET", "DLO_PAGER_SECRET"];
 const INVOKE: &str = "lambda:InvokeFunction";
 
-pub struct Stack<'s> {
-    pub name: &'s str,
+pub struct Functions<'s> {
+    pub stack: &'s str,
+    pub bucket: &'s str,
     /// Those that read a queue, which `archive-to-s3` does only in some stacks.
-    functions: Vec<&'s Consumer>,
+    all: Vec<&'s Consumer>,
 }
 
-/// With a `bucket`, only those that archive to it.
-pub fn stacks<'s>(consumers: &'s [Consumer], bucket: Option<&str>) -> Vec<Stack<'s>> {
-    let mut by_name = BTreeMap::<_, Vec<_>>::new();
+pub fn by_stack(consumers: &[Consumer]) -> Vec<Functions<'_>> {
+    let mut stacks = BTreeMap::<_, Vec<_>>::new();
     for function in consumers {
-        if let Some((name, own_bucket)) =
-            function.variable("DLO_STACK").zip(function.variable("DLO_BUCKET"))
-            && bucket.is_none_or(|bucket| bucket == own_bucket)
-        {
-            by_name.entry(name).or_default().push(function);
+        if let Some(key) = function.variable("DLO_STACK").zip(function.variable("DLO_BUCKET")) {
+            stacks.entry(key).or_default().push(function);
         }
     }
-    by_name.into_iter().map(|(name, functions)| Stack { name, functions }).collect()
+    stacks.into_iter().map(|((stack, bucket), all)| Functions { stack, bucket, all }).collect()
 }
 
-impl Stack<'_> {
-    /// Those of all its functions together.
+impl Functions<'_> {
+    /// Those of them all together.
     pub fn settings(&self) -> Settings<'_> {
-        Settings::new(|name| self.functions.iter().find_map(|it| it.variable(name)).map(Into::into))
+        Settings::new(|name| self.all.iter().find_map(|it| it.variable(name)).map(Into::into))
     }
 
     /// The functions do the checking: only they may read the secrets, and only from where they run
@@ -45,10 +42,8 @@ impl Stack<'_> {
         &self,
         lambda: &aws_sdk_lambda::Client,
     ) -> Vec<Result<Vec<Checkup>, String>> {
-        let callers = self
-            .functions
-            .iter()
-            .filter(|it| SECRETS.iter().any(|name| it.variable(name).is_some()));
+        let callers =
+            self.all.iter().filter(|it| SECRETS.iter().any(|name| it.variable(name).is_some()));
         let ask = async |Consumer { function, .. }: &Consumer| {
             ask_to_check(lambda, function).await.map_err(|error| {
                 format!("the services of {function} ({error}; this needs the ReadPolicy of a stack of this release)")
