@@ -40,7 +40,7 @@ test: tools build released $(AWSCLI)
 
 # The Terraform module and the CDK example. Needs x86-64 Linux and Node.
 test-iac: tools build $(TOFU) $(CDK)
-	$(BIN)/pytest tests/iac
+	$(BIN)/pytest --numprocesses=2 tests/iac
 
 lint: $(SAM) $(CHECKOV) $(LINTERS)/cargo-machete
 	cargo fmt --all --check

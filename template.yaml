@@ -132,7 +132,7 @@ Parameters:
     Default: ""
     AllowedPattern: "|arn:[a-z-]+:sns:.+"
     ConstraintDescription: must be the ARN of an SNS topic
-    Description: ARN of a topic in this Region that hears the same.
+    Description: ARN of a topic that hears the same. CloudWatch refuses one in another Region.
   KmsKey:
     Type: String
     Default: ""
@@ -261,10 +261,6 @@ Conditions:
   HasRoutes: !Not [!Equals [!Ref ChatRoutes, ""]]
   HasEmail: !Not [!Equals [!Ref AlertEmail, ""]]
   HasPager: !Not [!Equals [!Ref PagerTopic, ""]]
-  HasPagerElsewhere: !And
-    - !Condition HasPager
-    # The colons give an empty value a fourth part too.
-    - !Not [!Equals [!Select [3, !Split [":", !Sub "${PagerTopic}:::"]], !Ref AWS::Region]]
   HasKey: !Not [!Equals [!Ref KmsKey, ""]]
   HasOtherKeys: !Not [!Equals [!Ref OtherKmsKeys, ""]]
   OwnsBucket: !Equals [!Ref ExistingBucket, ""]
@@ -1346,13 +1342,6 @@ Resources:
             - !Ref AWS::NoValue
 
   # ---- Watching the watcher
-
-  # An alarm cannot publish to another Region, and Rules cannot look inside an ARN. Nothing signals
-  # this resource, so the deploy fails at once with its name.
-  PagerTopicMustBeInThisRegion:
-    Type: AWS::CloudFormation::WaitCondition
-    Condition: HasPagerElsewhere
-    CreationPolicy: {ResourceSignal: {Timeout: PT1S}}
 
   HealthTopic:
     Type: AWS::SNS::Topic

@@ -22,7 +22,10 @@ INCLUDED = {
     "LICENSE-APACHE": "LICENSE-APACHE",
     "README.md": "README.md",
     **{f"docs/{it.name}": f"docs/{it.name}" for it in (ROOT / "docs").glob("*.md")},
-    **{f"terraform/{it.name}": f"deploy/terraform/{it.name}" for it in ROOT.glob("deploy/terraform/*.tf")},
+    **{
+        f"terraform/{it.name}": f"deploy/terraform/{it.name}"
+        for it in ROOT.glob("deploy/terraform/*.tf")
+    },
 }
 
 Template = dict[str, Any]
@@ -74,7 +77,7 @@ def for_stack_set(template: Template, folder: str) -> Template:
     template = copy.deepcopy(template)
     template["Parameters"]["CodeBucketPrefix"] = {
         "Type": "String",
-        "Description": "Each Region has the bundle in the bucket of this name, a dash and the Region.",
+        "Description": "The bundle is in each bucket named this, a dash and a Region.",
     }
     for _, function in functions(template):
         function["Properties"]["CodeUri"] = {

@@ -2,6 +2,7 @@
 //!
 //! This crate holds arguments, prompts, tables and exit codes. The work is in `dlo-operations`.
 
+mod answers;
 mod arguments;
 mod cli;
 mod columns;

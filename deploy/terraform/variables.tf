@@ -176,7 +176,7 @@ variable "alert_email" {
 }
 
 variable "pager_topic" {
-  description = "ARN of a topic in this Region that hears the same."
+  description = "ARN of a topic that hears the same. CloudWatch refuses one in another Region."
   type        = string
   default     = ""
 }

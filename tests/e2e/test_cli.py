@@ -5,12 +5,9 @@ import json
 import re
 import shlex
 import signal
-import subprocess
-import tarfile
 
 import pytest
 
-from harness.paths import ROOT
 from harness.serving import Response, wait_for
 
 
@@ -24,7 +21,8 @@ def test_peek_needs_no_bucket_and_leaves_the_queue_as_it_was(office):
     assert "None is valid JSON" in office.dlo("peek", office.name, "--full").stdout
     assert office.depth() == (15, 0)
     assert not any(step.startswith(("PUT", "Delete")) for step in office.proxy.steps)
-    assert "redrive policy" in office.dlo("peek", office.source, status=1).stderr
+    refusal = office.dlo("peek", office.source, status=1).stderr
+    assert "redrive policy" in refusal and f"dead-letter queue is `{office.name}`" in refusal
 
 
 def test_peek_says_when_it_saw_a_part_and_releases_letters_on_ctrl_c(make_office):
@@ -216,3 +214,61 @@ def test_damaged_counts_are_left_alone_until_they_are_rebuilt(make_office, mode,
     office.run("open-ticket")
     office.run("alarm-to-chat")
     assert (len(github.issues), len(slack.messages)) == (2, told)
+
+
+def test_doctor_puts_the_gravest_first_sees_a_cycle_and_ignores_what_it_is_told_to(office):
+    def findings(*flags, status=3):
+        examination = office.dlo_json("doctor", office.name, *flags, status=status)
+        return [(it["severity"], it["code"], it["queue"]) for it in examination["findings"]]
+
+    back = {"deadLetterTargetArn": office.aws.attributes(office.source)["QueueArn"]}
+    policy = json.dumps(back | {"maxReceiveCount": 5})
+    office.sqs.set_queue_attributes(QueueUrl=office.dlq, Attributes={"RedrivePolicy": policy})
+    found = findings()
+    severities = [severity for severity, *_ in found]
+    assert severities == sorted(severities, key=["high", "medium", "low"].index)
+    cycle = {queue for _, code, queue in found if code == "dead_letter_cycle"}
+    assert (cycle, set(severities)) == (
+        {office.name, office.source_name},
+        {"high", "medium", "low"},
+    )
+
+    ignored = [("high", "dead_letter_cycle", office.name)] + [it for it in found if it[0] == "low"]
+    left = findings("--ignore", "Dead-Letter-Cycle:*-dlq, LOW")
+    assert left == [it for it in found if it not in ignored]
+    assert findings("--ignore", "high,medium,low", status=0) == []
+    assert "no_dlq" in office.dlo("doctor", "--ignore", "no_dql", status=2).stderr
+
+
+def test_a_tickets_key_finds_its_incident_and_an_incident_its_queue(office, github):
+    office.dead_letter(3)
+    office.sweep()
+    office.run("open-ticket")
+    (incident,), (issue,) = office.incidents(), github.issues
+    for name in [f"#{issue.number}", f" {issue.url}/"]:
+        assert office.dlo_json("show", name)["id"] == incident
+
+    chosen = ("--incident", incident[:4], "--limit", "1", "--yes")
+    assert office.dlo_json("redrive", *chosen, "--no-canary")["outcome"]["sent"] == 1
+    assert office.dlo_json("discard", *chosen)["outcome"]["discarded"] == 1
+    assert "<QUEUE>" in office.dlo("redrive", "--yes", status=2).stderr
+
+    other = office.create_queue(f"{office.name}-2")
+    office.send_orders(1, queue=other)
+    office.dlo("sweep", other)
+    both = ",".join(it["id"] for it in office.dlo_json("incidents"))
+    assert (
+        "one queue at a time" in office.dlo("discard", "--incident", both, "--yes", status=2).stderr
+    )
+
+
+def test_a_queue_that_sqs_lists_and_calls_missing_is_denied(office):
+    missing = Response.of_json(400, {"__type": "com.amazonaws.sqs#QueueDoesNotExist"})
+    office.proxy.intercept = lambda step, _, forward: (
+        missing if step == "GetQueueUrl" else forward()
+    )
+    assert (
+        "use a role that allows `sqs:GetQueueUrl`"
+        in office.dlo("peek", office.name, status=1).stderr
+    )
+    assert office.sweep()["reason"] == "queue_forbidden"

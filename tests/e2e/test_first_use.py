@@ -6,7 +6,6 @@ import sys
 import tarfile
 from urllib.parse import parse_qsl
 
-import boto3
 import pytest
 
 from harness import lambda_consumer, orders, release, stack
@@ -101,7 +100,10 @@ class StackSets(Server):
 
     def handle(self, request):
         form = dict(parse_qsl(request.body.decode()))
-        members = lambda name: [it for key, it in form.items() if key.startswith(name)]  # noqa: E731
+
+        def members(name):
+            return [it for key, it in form.items() if key.startswith(name)]
+
         if form["Action"] == "CreateStackSet":
             assert form["PermissionModel"] == "SELF_MANAGED"
             keys, values = members("Parameters")[::2], members("Parameters")[1::2]
@@ -115,13 +117,9 @@ class StackSets(Server):
                 ],
             }
         for region in members("Regions"):
-            self.client("cloudformation", region).create_stack(**self.set)
+            self.aws.client_in(region, "cloudformation").create_stack(**self.set)
         action = form["Action"]
         return Response(200, f"<{action}Response><{action}Result/></{action}Response>".encode())
-
-    def client(self, service, region):
-        session = boto3.Session("test", "test", region_name=region)
-        return session.client(service, endpoint_url=self.aws.url)
 
 
 def test_a_stack_set_rolls_the_bundle_out_and_dlo_reads_every_region(shell, own_aws):
@@ -130,9 +128,9 @@ def test_a_stack_set_rolls_the_bundle_out_and_dlo_reads_every_region(shell, own_
     with StackSets(own_aws) as sets:
         shell.run(f"export AWS_ENDPOINT_URL_CLOUDFORMATION={sets.url}\n{roll_out}")
     for region in ["us-east-1", "eu-west-1"]:
-        waiter = sets.client("cloudformation", region).get_waiter("stack_create_complete")
+        waiter = own_aws.client_in(region, "cloudformation").get_waiter("stack_create_complete")
         waiter.wait(StackName=sets.set["StackName"], WaiterConfig={"Delay": 1})
-        sqs = sets.client("sqs", region)
+        sqs = own_aws.client_in(region, "sqs")
         queue = sqs.create_queue(QueueName="orders-dlq", tags={"dlo:watch": "true"})["QueueUrl"]
         sqs.send_message(QueueUrl=queue, MessageBody="{}")
         shell.run(f"dlo drill orders-dlq --now --region {region}")

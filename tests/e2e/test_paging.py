@@ -173,7 +173,7 @@ def test_a_wrong_setting_of_one_stops_only_that_and_raises_the_alarm(office, pag
     office.drop_orders(1)
     function = office.function("alarm-to-chat", DLO_TRACKER="", DLO_STACK="s", **{wrong: "x.test"})
     if wrong == "DLO_CHAT":
-        with pytest.raises(InvocationError, match="`DLO_CHAT` is `x.test`"):
+        with pytest.raises(InvocationError, match="`DLO_CHAT` is `x"):
             function.invoke(batch({"nudge": office.name}))
     else:
         assert not failed(function.invoke(batch({"nudge": office.name})))

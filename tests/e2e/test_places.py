@@ -6,7 +6,6 @@ import json
 import subprocess
 import time
 
-import boto3
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -15,7 +14,6 @@ from harness.paths import binary
 from harness.proxy import Proxy
 from harness.serving import Response
 
-# MiniStack takes a key of twelve digits for an account.
 ACCOUNTS = {"prod": "111122223333", "reader": "111122223333", "test": "444455556666"}
 
 
@@ -42,11 +40,13 @@ class Person:
         assert done.returncode == status, done.stdout + done.stderr
         return done
 
+    def client(self, service, profile, region="us-east-1"):
+        return self.aws.client_in(region, service, key=ACCOUNTS[profile])
+
     def install(self, profile, name="shop", region="us-east-1", letters=1, **parameters):
         """As much of a stack as `dlo` looks at, with a swept queue."""
-        session = boto3.Session(ACCOUNTS[profile], "test", region_name=region)
         s3, sqs, stacks = (
-            session.client(it, endpoint_url=self.aws.url) for it in ["s3", "sqs", "cloudformation"]
+            self.client(it, profile, region) for it in ["s3", "sqs", "cloudformation"]
         )
         bucket, dlq = f"{profile}-{name}-{region}", f"{name}-dlq"
         where = {"CreateBucketConfiguration": {"LocationConstraint": region}}
@@ -57,7 +57,9 @@ class Person:
         parameters["WatchQueues"] = f"arn:aws:sqs:{region}:{ACCOUNTS[profile]}:{dlq}"
         template = {
             "Description": "Dead Letter Office: as little as will do.",
-            "Parameters": {key: {"Type": "String", "Default": it} for key, it in parameters.items()},
+            "Parameters": {
+                key: {"Type": "String", "Default": it} for key, it in parameters.items()
+            },
             "Resources": {"Logs": {"Type": "AWS::Logs::LogGroup"}},
             "Outputs": {"BucketName": {"Value": bucket}, "ArchiveFunctionName": {"Value": "none"}},
         }
@@ -92,13 +94,21 @@ def test_the_only_stack_is_found_and_of_two_one_must_be_chosen(person):
     refused = person.dlo("drill stray-dlq --stack shop --profile prod", status=1)
     assert "stack shop does not watch `stray-dlq`" in refused.stderr
     assert "Messages" not in sqs.receive_message(QueueUrl=stray)
+    person.client("cloudwatch", "prod").put_metric_alarm(
+        AlarmName="old", Namespace="AWS/SQS", MetricName="ApproximateAgeOfOldestMessage",
+        Dimensions=[{"Name": "QueueName", "Value": "shop-dlq"}], Statistic="Maximum",
+        Period=60, EvaluationPeriods=1, Threshold=60, ComparisonOperator="GreaterThanThreshold",
+    )  # fmt: skip
     examined = json.loads(person.dlo("doctor --profile prod --json", status=3).stdout)
     assert {it["queue"]: it["watched_by"] for it in examined["dead_letter_queues"]} == {
         "billing-dlq": ["billing"],
         "shop-dlq": ["shop"],
         "stray-dlq": [],
     }
-    assert [it["queue"] for it in examined["findings"] if it["code"] == "no_alarm"] == ["stray-dlq"]
+    assert [(it["queue"], it["code"]) for it in examined["findings"] if "alarm" in it["code"]] == [
+        ("stray-dlq", "no_alarm"),
+        ("shop-dlq", "age_alarm_is_blind"),
+    ]
 
 
 def test_only_stacks_with_our_description_are_described(person, own_aws):

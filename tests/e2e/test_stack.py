@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import uuid
 from collections import Counter
@@ -7,7 +8,7 @@ import pytest
 
 from events import sample
 from harness import lambda_consumer, local_aws, orders, stack
-from harness.paths import binary
+from harness.paths import ROOT, binary
 from harness.released.recording import Recording
 from harness.released.world import DLQS
 from harness.serving import wait_for
@@ -49,7 +50,7 @@ def deploy(strict_aws, github, slack):
         # It speaks plain HTTP, which it would rightly refuse.
         text = text.replace('SecureTransport": "false"', 'SecureTransport": "true"')
         # Only AWS may put events in its own name.
-        text = text.replace('["aws.cloudwatch"]', '["stand-in"]')
+        text = re.sub(r'\["aws.cloud(watch|formation)"\]', '["stand-in"]', text)
         if without:
             text = text.replace(without, "sts:GetCallerIdentity")
         source = json.loads(text)
@@ -102,6 +103,9 @@ def test_letters_that_sqs_dead_lettered_are_archived_ticketed_and_announced(depl
     for function in ["TicketFunction", "ChatFunction"]:
         assert "errorType" not in again.invoke(again.physical_id(function))
     assert (len(github.issues), len(slack.messages)) == (2, 3), "a reinstall reopens nothing"
+    assert aws.client("sqs").list_queue_tags(QueueUrl=outputs["SourceQueueUrl"])["Tags"][
+        "dlo:source"
+    ]
 
 
 def test_the_stack_finds_a_lambda_consumers_log_and_names_three_causes(deploy, github, slack):
@@ -136,10 +140,12 @@ def test_with_a_key_of_ones_own_a_drill_reaches_every_hop(deploy, strict_aws, gi
         Settings="TRACKER_LABELS=dlq,drill; MASK_KEYS=x",
         Athena="true",
         AlertEmail="a@example.org",
+        PagerTopic="arn:aws:sns:us-east-1:000000000000:pager",
     )
     dlq = shop.outputs["DeadLetterQueueUrl"]
     assert strict_aws.attributes(dlq)["KmsMasterKeyId"] == key
-    drill = dlo(shop, "drill", dlq, "--timeout", "90s")
+    # With no ledger yet, it is the stack that says which queue to drill.
+    drill = dlo(shop, "drill", "--timeout", "90s")
     wait_for("the drill's letter", lambda: sum(strict_aws.depth(dlq)))
     shop.set_alarm("ALARM")
     hops = json.load(drill.stdout)["hops"]
@@ -209,15 +215,17 @@ def test_adopted_queues_are_handed_out_and_drained_only_by_tag(deploy, strict_aw
     wait_for("the queue's own alarm to bring a sweep", lambda: len(github.issues) == 3, 45)
 
 
-def person_with(shop, *policies):
+def person_with(shop, *policies, own_policy=None):
     """Returns a way to run `dlo` as a new user who has only these of the stack's policies."""
     iam, name = shop.aws.client("iam"), f"ana-{uuid.uuid4().hex[:6]}"
     iam.create_user(UserName=name)
     for policy in policies:
         iam.attach_user_policy(UserName=name, PolicyArn=shop.outputs[f"{policy}PolicyArn"])
+    if own_policy:
+        iam.put_user_policy(UserName=name, PolicyName="own", PolicyDocument=own_policy)
     key = iam.create_access_key(UserName=name)["AccessKey"]
+    # No bucket is given: of all the stacks here, the policies show only this one.
     environment = shop.aws.environment | {
-        "DLO_BUCKET": shop.outputs["BucketName"],
         "AWS_ACCESS_KEY_ID": key["AccessKeyId"],
         "AWS_SECRET_ACCESS_KEY": key["SecretAccessKey"],
     }
@@ -276,6 +284,8 @@ def test_the_policies_for_people_are_enough_for_their_commands(deploy):
     assert len(reader("letters", "--status", "open").splitlines()) == 3
     reader("show", incident["id"])
     reader("peek", dlq)
+    reader("peek", shop.outputs["FailureQueueUrl"])
+    reader("drill", "--now", "--timeout", "1s", status=1)
     reader("mute", incident["id"], status=1)
 
     operator("mute", incident["id"])
@@ -298,6 +308,54 @@ def test_the_policies_for_people_are_enough_for_their_commands(deploy):
     upload_released_ledgers(shop)
     operator("migrate", "--force")
     assert all(set(ledger_objects(shop, it)) == {"index", "titles", "evidence"} for it in DLQS)
+
+
+def test_the_documented_policy_keeps_someone_from_some_queues_and_from_nothing_else(
+    deploy, strict_aws, github
+):
+    stem = uuid.uuid4().hex[:6]
+    names = [f"{team}-{stem}" for team in ["billing", "orders"]]
+    for name in names:
+        _, dlq = strict_aws.queue_pair(name)
+        strict_aws.client("sqs").send_message(QueueUrl=dlq, MessageBody="{}")
+    shop = deploy(
+        CreateQueues="false", WatchQueues=f"arn:aws:sqs:us-east-1:000000000000:*-{stem}-dlq"
+    )
+    (described,) = strict_aws.client("cloudformation").describe_stacks(StackName=shop.name)[
+        "Stacks"
+    ]
+    detail = {"stack-id": described["StackId"], "status-details": {"status": "CREATE_COMPLETE"}}
+    event = {"Source": "stand-in", "DetailType": "CloudFormation Stack Status Change"}
+    strict_aws.client("events").put_events(Entries=[event | {"Detail": json.dumps(detail)}])
+    wait_for("the end of the deploy to bring a sweep", lambda: len(github.issues) == 2, 45)
+
+    (policy,) = re.findall(r"```json\n(.*?)```", (ROOT / "docs/deploy.md").read_text(), re.S)
+    policy = policy.replace("BUCKET", shop.outputs["BucketName"])
+    person = person_with(shop, "Read", "Redrive", own_policy=policy)
+    person("letters", "--queue", f"{names[0]}-dlq", status=1)
+    person("peek", f"{names[0]}-dlq", status=1)
+    person("drill", f"{names[1]}-dlq", "--now", "--timeout", "60s")
+    wait_for("the nudge that closes the drill's ticket", lambda: github.issues[2].state == "done")
+
+
+def test_a_secrets_arn_may_lack_its_suffix_and_an_address_must_be_confirmed(
+    deploy, strict_aws, slack
+):
+    arn = strict_aws.secret(f"chat{uuid.uuid4().hex}", slack.secret())
+    shop = deploy(integrations=False, Chat="slack", ChatSecret=arn[:-7], AlertEmail="a@example.org")
+    sns, topic = strict_aws.client("sns"), shop.outputs["HealthTopicArn"]
+
+    def problems():
+        checkups = json.load(dlo(shop, "doctor", f"{shop.name}-dlq").stdout)["services"]
+        assert f"Stack {shop.name}, Slack" in [it["service"] for it in checkups]
+        return [problem["code"] for it in checkups for problem in it["problems"]]
+
+    sns.subscribe(TopicArn=topic, Protocol="sqs", Endpoint=shop.outputs["SourceQueueArn"])
+    assert problems() == []
+    for it in sns.list_subscriptions_by_topic(TopicArn=topic)["Subscriptions"]:
+        if it["SubscriptionArn"].startswith("arn:"):
+            sns.unsubscribe(SubscriptionArn=it["SubscriptionArn"])
+    assert problems() == ["email_not_confirmed"]
 
 
 def test_without_a_permission_that_it_needs_the_flow_fails(deploy):

@@ -209,8 +209,9 @@ def test_only_a_person_may_reach_other_destinations_and_only_after_opting_in(act
             for policy in properties.get("Policies", [properties]):
                 listed = policy["PolicyDocument"]["Statement"]
                 granting = (it for it in listed if f'"{action}"' in json.dumps(it))
-                # An alias of ours by that name only checks settings.
+                # An alias of ours by that name only checks settings, and the archiver only sweeps.
                 granting = (it for it in granting if not re.search(r'Check"}}', json.dumps(it)))
+                granting = (it for it in granting if "ArchiveFunction" not in json.dumps(it))
                 granted |= {(name, it.get("Fn::If", [None])[0]) for it in granting}
     assert granted == {("RedrivePolicy", "HasRedriveTargets")}
     assert TEMPLATE["Parameters"]["RedriveTargets"]["Default"] == ""
@@ -290,10 +291,10 @@ def run_saved_queries(office, folder, text, message_id=""):
             f"FROM read_json('{files}*', columns = {types}, hive_partitioning = true)"
         )
     saved = {name: it for name, it in RESOURCES.items() if it["Type"].endswith("NamedQuery")}
-    queries = {name: it["Properties"]["QueryString"] for name, it in saved.items()}
+    queries = {name: it["Properties"]["QueryString"]["Fn::Sub"][0] for name, it in saved.items()}
     return {
         name: database.sql(
-            it.replace("orders-dlq", office.name)
+            it.replace("${Queue}", office.name)
             .replace("ord-1003", text)
             .replace("the-message-id", message_id)
         ).fetchall()
@@ -403,6 +404,24 @@ def test_only_the_erase_policy_reaches_versions_and_it_sends_no_letter():
     assert allowed("ErasePolicy", "s3:DeleteObjectVersion") >= has_text | {"evidence"}
     sends = [it for it in statements("ErasePolicy") if "Send" in json.dumps(it["Action"])]
     assert [it["Resource"]["Fn::GetAtt"][0] for it in sends] == ["TicketQueue", "ChatQueue"]
+
+
+def test_a_new_stack_is_quiet_sweeps_at_once_and_fits_a_new_account():
+    alarms = (it["Properties"] for it in RESOURCES.values() if it["Type"].endswith("::Alarm"))
+    (silence,) = (it for it in alarms if it["TreatMissingData"] == "breaching")
+    warm_up = silence["WarmUpConfiguration"]["WarmUpPeriodDurationInMinutes"]
+    assert warm_up * 60 > silence["Period"] * silence["EvaluationPeriods"]
+    assert RESOURCES["SweepMapping"]["Properties"]["ScalingConfig"]["MaximumConcurrency"] <= 5
+    # A first deploy that fails must leave nothing, or the second could not use its names.
+    assert {it.get("DeletionPolicy") for it in RESOURCES.values()} == {None, "RetainExceptOnCreate"}
+    assert all("Description" in it for it in TEMPLATE["Parameters"].values())
+
+
+@pytest.mark.parametrize("holder", ["ArchiveRole", "TicketRole", "ChatRole", "ErasePolicy"])
+def test_whoever_writes_to_an_existing_bucket_may_use_its_key(holder):
+    (grant,) = (it for it in statements(holder) if "OtherKmsKeys" in json.dumps(it))
+    unless_ours = {"Fn::If": ["OwnsBucket", {"Ref": "AWS::NoValue"}, "kms:GenerateDataKey"]}
+    assert grant["Action"][1] in ("kms:GenerateDataKey", unless_ours)
 
 
 def test_the_glibc_check_can_fail(tmp_path):

@@ -43,6 +43,11 @@ class LocalAws:
         session = boto3.Session("test", "test", region_name=REGION)
         self.client: Any = functools.cache(functools.partial(session.client, endpoint_url=url))
 
+    def client_in(self, region: str, service: str, key: str = "test") -> Any:
+        """MiniStack takes a key of twelve digits for an account."""
+        session: Any = boto3.Session(key, "test", region_name=region)
+        return session.client(service, endpoint_url=self.url)
+
     def keys(self, bucket: str, prefix: str) -> list[str]:
         pages = self.client("s3").get_paginator("list_objects_v2")
         listed = pages.paginate(Bucket=bucket, Prefix=prefix)

@@ -39,7 +39,11 @@ def test_the_example_includes_the_whole_template_and_uploads_the_code(shell, unp
         for asset in assets.values()
         for destination in asset["destinations"].values()
     }
-    for name, program in [("Archive", "archive-to-s3"), ("Ticket", "open-ticket"), ("Chat", "alarm-to-chat")]:
+    for name, program in [
+        ("Archive", "archive-to-s3"),
+        ("Ticket", "open-ticket"),
+        ("Chat", "alarm-to-chat"),
+    ]:
         key = made["Resources"][f"{name}Function"]["Properties"]["CodeUri"]["Key"]
         assert uploaded[key] == (unpacked / f"functions/{program}.zip").read_bytes()
     lint = [tool("sam", "cfn-lint"), "--non-zero-exit-code", "error", "--template", path]

@@ -47,7 +47,9 @@ def as_variable(name, parameter):
 def test_the_module_has_the_templates_parameters_and_outputs():
     template = stack.template()
     del template["Parameters"]["Architecture"]
-    wanted = {name: as_variable(snake_case(name), it) for name, it in template["Parameters"].items()}
+    wanted = {
+        name: as_variable(snake_case(name), it) for name, it in template["Parameters"].items()
+    }
     variables = blocks("variable", "variables.tf")
     assert {name: it for name, it in variables.items() if name not in OF_THE_MODULE} == {
         snake_case(name): variable for name, (variable, _) in wanted.items()

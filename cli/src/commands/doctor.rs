@@ -7,12 +7,12 @@ use dlo_operations::{
 use dlo_runtime::Settings;
 
 use crate::{
+    answers::{self, Answers},
     arguments::{Global, expect},
     columns,
     context::Context,
     exit::Exit,
     output,
-    place::{self, Answers},
 };
 
 /// Audit queues and their tags, and check a stack's tracker, chat and pager. It posts nothing
@@ -46,7 +46,7 @@ impl Doctor {
             let (bucket, local) = (context.bucket(), Settings::from_env());
             Ok(doctor::examine(&context.aws, queue, bucket, local, &context.deadline).await?)
         };
-        let Answers { found, failures } = place::in_each(&global, queue, examine).await?;
+        let Answers { found, failures } = answers::from_each_place(&global, queue, examine).await?;
         let mut examination = Examination::combine(found);
         examination.ignore(&self.ignore);
         for why in &examination.not_checked {

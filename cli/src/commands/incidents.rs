@@ -4,12 +4,11 @@ use dlo_operations::{IncidentSummary, placed};
 use dlo_store::{all_incidents, open_incidents};
 
 use crate::{
+    answers::{self, Answers},
     arguments::{Global, expect},
     context::{self, Context},
     exit::Exit,
-    output,
-    place::{self, Answers},
-    table,
+    output, table,
 };
 
 /// List incidents, largest first
@@ -37,7 +36,7 @@ impl Incidents {
             Ok((context, listing))
         };
         let Answers { found, failures } =
-            place::in_each(&global, self.queue.as_ref(), read).await?;
+            answers::from_each_place(&global, self.queue.as_ref(), read).await?;
         let (mut rows, mut gaps) = (Vec::new(), Vec::new());
         for (place, (context, listing)) in &found {
             let own = IncidentSummary::all(&listing.ledgers, context.renderer()).into_iter();

@@ -4,11 +4,11 @@ use jiff::Timestamp;
 
 use super::{report_text, timeline_text};
 use crate::{
+    answers::{self, Answers},
     arguments::{Global, expect},
     context::{self, Context},
     exit::{Exit, usage},
     output,
-    place::{self, Answers},
     sheet::Page,
     when::When,
 };
@@ -69,7 +69,7 @@ impl Report {
             let viewer = context.viewer().await?;
             Ok(viewer.report(only, period, context.renderer()).await?)
         };
-        let Answers { found, failures } = place::in_each(&global, only, read).await?;
+        let Answers { found, failures } = answers::from_each_place(&global, only, read).await?;
         let mut report = dlo_operations::Report::combine(period, found);
         report.gaps.extend(failures);
         print(format, &report, &report_text::page(&report))?;

@@ -7,12 +7,11 @@ use dlo_operations::{
 
 use super::trace_text;
 use crate::{
+    answers::{self, Answers},
     arguments::{Global, expect},
     context::Context,
     exit::Exit,
-    output,
-    place::{self, Answers},
-    progress,
+    output, progress,
 };
 
 /// Tell what happened to the letters that have a message id, or some text
@@ -44,7 +43,7 @@ impl Trace {
             let observer = progress::observer(context.progress.clone());
             Ok(viewer.trace(&self.text, only, self.limit, context.renderer(), &observer).await?)
         };
-        let Answers { found, failures } = place::in_each(&global, only, search).await?;
+        let Answers { found, failures } = answers::from_each_place(&global, only, search).await?;
         let trace = trace::Trace::combine(found);
         if global.json {
             output::json(&trace)?;

@@ -10,7 +10,6 @@ use flate2::read::GzDecoder;
 use sha2::{Digest, Sha256};
 use tar::Archive;
 
-use super::deploy_file::Tool;
 use crate::exit::usage;
 
 const CHECKSUMS: &str = "SHA256SUMS";
@@ -23,11 +22,10 @@ pub enum Source {
 }
 
 impl Source {
-    pub fn find(given: Option<&Path>, tool: Tool) -> anyhow::Result<Self> {
+    pub fn find(given: Option<&Path>) -> anyhow::Result<Self> {
         let path = given.unwrap_or(Path::new("."));
         if given.is_none() && !path.join(CHECKSUMS).exists() {
-            let is_checkout = path.join("functions/archive-to-s3").exists();
-            if is_checkout && tool == Tool::Sam {
+            if path.join("functions/archive-to-s3").exists() {
                 return Ok(Self::Checkout);
             }
             return Err(usage(

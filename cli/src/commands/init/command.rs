@@ -72,7 +72,10 @@ impl Init {
         if !self.overwrite && fs::exists(file)? {
             return Err(usage(format!("{file} is here already; move it, or pass --overwrite")));
         }
-        let source = Source::find(self.bundle.as_deref(), tool)?;
+        let source = Source::find(self.bundle.as_deref())?;
+        if self.terraform && matches!(source, Source::Checkout) {
+            return Err(usage("--terraform needs --bundle; `make bundle` builds one"));
+        }
         let place = Place::only(&global)?;
         let context = Context::at(&global, &place, self.queue.first()).await?;
         let stack = global.stack.as_deref().unwrap_or(DEFAULT_STACK);
