@@ -8,6 +8,7 @@ CHECKOV := $(TOOLS)/checkov/installed
 LINTERS := $(TOOLS)/linters/bin
 TOFU := $(TOOLS)/tofu/bin/tofu
 CDK := $(TOOLS)/cdk/node_modules
+MATURIN := $(TOOLS)/wheel/installed
 AWSCLI := $(TOOLS)/awscli/installed
 RELEASED := $(TOOLS)/released
 SPECS := $(TOOLS)/specs/github.json
@@ -34,7 +35,7 @@ playground: tools build
 invoke: tools build
 	@$(BIN)/python -m demo.invoke
 
-test: tools build released $(AWSCLI)
+test: tools build released $(AWSCLI) $(MATURIN)
 	cargo test --workspace
 	$(BIN)/pytest
 
@@ -88,8 +89,8 @@ bundle: package
 
 # `dlo` for this machine, as a wheel and as an archive. With zig, it runs on older Linux too.
 PORTABLE = $(if $(filter Linux,$(shell uname -s)),--zig --compatibility manylinux_2_28)
-wheel: $(SAM)
-	$(BIN)/maturin build --release --manifest-path cli/Cargo.toml --out dist $(PORTABLE)
+wheel: $(MATURIN)
+	PATH="$(<D)/bin:$$PATH" maturin build --release --manifest-path cli/Cargo.toml --out dist $(PORTABLE)
 	python3 tools/pack.py dist/dead_letter_office-*.whl
 
 dist: bundle wheel

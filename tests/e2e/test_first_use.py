@@ -64,6 +64,8 @@ def test_three_commands_and_five_questions_take_a_queue_to_its_first_ticket(
 
     written = (shell.folder / "samconfig.toml").read_text()
     assert github.token not in screen + written and slack.secret() not in screen + written
+    again = "dlo init --overwrite --bundle dead-letter-office-*/"
+    assert "stack dead-letter-office exists" in shell.run(again, status=2)
     shell.run(*commands_under("Removal", "docs/deploy.md"))
     assert "no Dead Letter Office stack" in shell.run("dlo incidents", status=2)
     assert own_aws.attributes(dlq) == before

@@ -6,6 +6,8 @@ import tomllib
 
 import pytest
 
+from harness import release
+
 pytestmark = pytest.mark.xdist_group("first use")
 ACCOUNT = "us-east-1:000000000000"
 
@@ -132,7 +134,9 @@ def test_each_mistake_names_its_fix_and_writes_nothing(init, shell, unpacked, bu
     (changed / "functions/open-ticket.zip").write_bytes(b"x")
     assert "open-ticket.zip has been changed" in init("", status=1, bundle=changed)
     (tmp_path / "half.tar.gz").write_bytes(bundle.read_bytes()[:100_000])
-    assert "fetch it again" in init("", status=1, bundle=tmp_path / "half.tar.gz")
+    assert "cannot be used as a release bundle" in init(
+        "", status=1, bundle=tmp_path / "half.tar.gz"
+    )
     assert "pass --bundle" in shell.run("dlo init", status=2)
     assert list(shell.folder.iterdir()) == []
 
@@ -143,3 +147,18 @@ def test_its_json_has_the_commands_to_run(init, shell):
         "sam deploy",
         f"dlo drill arn:aws:sqs:{ACCOUNT}:orders-dlq --now --stack shop",
     ]
+
+
+def test_a_folder_with_another_build_is_not_taken_for_the_bundle(init, shell, bundle):
+    init("--queue orders-dlq", bundle=bundle)
+    init("--queue orders-dlq --overwrite", bundle=bundle)
+    (sums,) = shell.folder.glob("*/SHA256SUMS")
+    sums.write_text("".join(sums.read_text().splitlines(keepends=True)[1:]))
+    assert "has something else" in init("--queue orders-dlq --overwrite", status=1, bundle=bundle)
+
+
+def test_in_a_checkout_the_build_is_given_the_architecture_that_is_deployed(shell, own_aws):
+    own_aws.queue_pair("orders")
+    (shell.folder / "functions/archive-to-s3").mkdir(parents=True)
+    assert "sam build && sam deploy" in shell.run("dlo init --queue orders-dlq < /dev/null")
+    assert parameters(shell)["Architecture"] == release.ARCHITECTURE

@@ -174,6 +174,7 @@ def test_the_doctor_warns_of_a_region_that_ignores_conditions_on_tags(person):
         done = person.dlo(f"doctor --profile prod --region {region} --json", status=3)
         checkups = json.loads(done.stdout)["services"]
         assert [it["code"] for checkup in checkups for it in checkup["problems"]] == codes
+        person.dlo(f"doctor --profile prod --region {region} --ignore low,medium,tag_conditions")
 
 
 def test_a_session_of_aws_login_is_used(person, own_aws):

@@ -9,9 +9,10 @@ import pytest
 from events import sample
 from harness import lambda_consumer, local_aws, orders, stack
 from harness.paths import ROOT, binary
+from harness.proxy import Proxy
 from harness.released.recording import Recording
 from harness.released.world import DLQS
-from harness.serving import wait_for
+from harness.serving import Response, wait_for
 from harness.stand_ins import PagerDuty
 
 pytestmark = pytest.mark.xdist_group("stacks")
@@ -92,6 +93,12 @@ def test_letters_that_sqs_dead_lettered_are_archived_ticketed_and_announced(depl
     examination = json.loads(person_with(shop, "Read")("doctor", f"{shop.name}-dlq", "--json"))
     checked = sorted(it["service"].split(", ")[1] for it in examination["services"])
     assert (examination["findings"], checked) == ([], ["GitHub acme/shop", "Slack"])
+
+    aws.client("sqs").set_queue_attributes(
+        QueueUrl=outputs["SourceQueueUrl"], Attributes={"Policy": '{"Statement": []}'}
+    )
+    findings = json.load(dlo(shop, "doctor", shop.name).stdout)["findings"]
+    assert [(it["queue"], it["code"]) for it in findings] == [(shop.name, "policy_replaced")]
 
     stack.sam(aws, "delete", "--stack-name", shop.name, "--no-prompts")
     assert len(aws.archived(outputs["BucketName"])) == 4
@@ -356,6 +363,18 @@ def test_a_secrets_arn_may_lack_its_suffix_and_an_address_must_be_confirmed(
         if it["SubscriptionArn"].startswith("arn:"):
             sns.unsubscribe(SubscriptionArn=it["SubscriptionArn"])
     assert problems() == ["email_not_confirmed"]
+
+
+def test_a_drill_sweeps_again_if_another_sweep_had_the_queue(deploy, strict_aws):
+    shop = deploy(integrations=False)
+    busy = Response.of_json(200, {"queues": [{"reason": "another_sweep"}]})
+    answers = [busy]
+    with Proxy(strict_aws.url) as proxy:
+        proxy.intercept = lambda _step, _request, forward: answers.pop() if answers else forward()
+        command = [binary("dlo"), "drill", "--now", "--stack", shop.name, "--timeout", "60s"]
+        variables = strict_aws.environment | {"AWS_ENDPOINT_URL_LAMBDA": proxy.url}
+        shop.sweep()
+        assert (subprocess.run(command, env=variables).returncode, answers) == (0, [])
 
 
 def test_without_a_permission_that_it_needs_the_flow_fails(deploy):

@@ -47,7 +47,7 @@ def wheel(scratch: Path, destination: Path) -> Path:
     cargo = scratch / "cargo"
     cargo.write_text(CARGO.format(cargo=shutil.which("cargo")))
     cargo.chmod(0o755)
-    command = [str(tool("sam", "maturin")), "build", "--manifest-path", "cli/Cargo.toml"]
+    command = [str(tool("wheel", "maturin")), "build", "--manifest-path", "cli/Cargo.toml"]
     command += ["--compatibility", "linux", "--compression-level", "1", "--out", str(destination)]
     subprocess.run(command, cwd=ROOT, env=os.environ | {"CARGO": str(cargo)}, check=True)
     return next(destination.glob("*.whl"))

@@ -7,7 +7,7 @@ use aws_sdk_cloudformation::{
     Client,
     types::{StackStatus, StackSummary},
 };
-use dlo_model::{QueueName, QueueRef, ledger::tags::asks_to_be_watched};
+use dlo_model::{QueueArn, QueueName, QueueRef, ledger::tags::asks_to_be_watched};
 use dlo_queue::Attributes;
 use dlo_runtime::aws::{AwsError, Fault};
 use wildmatch::WildMatch;
@@ -93,6 +93,12 @@ impl Stack {
 
     pub(crate) fn output(&self, name: &str) -> Option<&str> {
         self.outputs.get(name).map(String::as_str)
+    }
+
+    pub(crate) fn created(&self, queue: &QueueArn) -> bool {
+        ["SourceQueueArn", "DeadLetterQueueArn"]
+            .iter()
+            .any(|it| self.output(it) == Some(queue.as_str()))
     }
 
     pub(crate) fn watches(&self, queue: &QueueName, tags: &Attributes) -> bool {

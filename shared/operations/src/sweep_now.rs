@@ -4,20 +4,36 @@ use std::time::Duration;
 
 use aws_config::{retry::RetryConfig, timeout::TimeoutConfig};
 use aws_sdk_lambda::{Client, primitives::Blob};
-use dlo_model::{QueueName, event::Nudge};
+use dlo_model::{QueueName, event::Nudge, ledger::Reason};
 use dlo_runtime::aws::AwsError;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{OperationError, Stack};
 
 /// A little more than the function's own timeout.
 const LONGEST_SWEEP: Duration = Duration::from_secs(270);
+const PAUSE: Duration = Duration::from_secs(3);
 
+/// Just after a deploy the first sweep may have the queue, and be too far on to see a new letter.
 pub async fn sweep_now(
     lambda: &Client,
     stack: &Stack,
     queue: &QueueName,
 ) -> Result<(), OperationError> {
+    loop {
+        let answer = invoke(lambda, stack, queue).await?;
+        if let Some(why) = failure(&answer, stack.parameter("Architecture")) {
+            return Err(OperationError::SweepFailed { function: stack.archiver.clone(), why });
+        }
+        if reason(&answer) != Some(Reason::AnotherSweep) {
+            return Ok(());
+        }
+        tokio::time::sleep(PAUSE).await;
+    }
+}
+
+async fn invoke(lambda: &Client, stack: &Stack, queue: &QueueName) -> Result<Value, AwsError> {
     let timeouts = TimeoutConfig::builder()
         .operation_timeout(LONGEST_SWEEP)
         .operation_attempt_timeout(LONGEST_SWEEP);
@@ -29,10 +45,11 @@ pub async fn sweep_now(
     let reply = request.customize().config_override(patient).send().await;
     let reply = reply.map_err(AwsError::of("lambda:InvokeFunction"))?;
     let answer = reply.payload().and_then(|it| serde_json::from_slice(it.as_ref()).ok());
-    match failure(&answer.unwrap_or_default(), stack.parameter("Architecture")) {
-        Some(why) => Err(OperationError::SweepFailed { function: stack.archiver.clone(), why }),
-        None => Ok(()),
-    }
+    Ok(answer.unwrap_or_default())
+}
+
+fn reason(answer: &Value) -> Option<Reason> {
+    Reason::deserialize(&answer["queues"][0]["reason"]).ok()
 }
 
 fn failure(answer: &Value, architecture: &str) -> Option<String> {
@@ -41,11 +58,8 @@ fn failure(answer: &Value, architecture: &str) -> Option<String> {
             "its code was not built for {architecture}; deploy that architecture's bundle, or give Architecture={architecture} to `sam build` too"
         ));
     }
-    let report = &answer["queues"][0];
-    let reason = serde_json::from_value(report["reason"].clone()).ok();
-    let of_sweep = &report["detail"];
-    let has_failed = reason.is_some_and(dlo_model::ledger::Reason::is_failure);
-    let why = if has_failed { of_sweep } else { &answer["errorMessage"] };
+    let has_failed = reason(answer).is_some_and(Reason::is_failure);
+    let why = if has_failed { &answer["queues"][0]["detail"] } else { &answer["errorMessage"] };
     why.as_str().map(str::to_owned)
 }
 

@@ -2,6 +2,7 @@
 
 use std::{
     fs::{self, File},
+    io,
     path::{Path, PathBuf},
 };
 
@@ -34,8 +35,7 @@ impl Source {
         }
         let folder = if path.is_dir() { Ok(path.to_owned()) } else { unpack(path) };
         let folder = folder.and_then(|folder| verify(&folder).map(|()| folder));
-        let context =
-            || format!("{} is not a whole release bundle; fetch it again", path.display());
+        let context = || format!("{} cannot be used as a release bundle", path.display());
         Ok(Self::Bundle(folder.with_context(context)?))
     }
 }
@@ -43,20 +43,24 @@ impl Source {
 /// Into this folder, unless an earlier run has done so. Returns the bundle's own folder.
 fn unpack(path: &Path) -> anyhow::Result<PathBuf> {
     let open = || File::open(path).map(|file| Archive::new(GzDecoder::new(file)));
-    let mut folder = None;
+    let mut checksums = None;
     // A first pass, so that some other archive, or half of one, leaves nothing here.
     for entry in open()?.entries()? {
-        let name = entry?.path()?.into_owned();
+        let entry = entry?;
+        let name = entry.path()?.into_owned();
         if name.ends_with(CHECKSUMS) && name.components().count() == 2 {
-            folder = name.parent().map(Path::to_owned);
+            checksums = Some((name, io::read_to_string(entry)?));
         }
     }
-    let folder = folder.with_context(|| format!("it has no {CHECKSUMS}"))?;
+    let (name, sums) = checksums.with_context(|| format!("it has no {CHECKSUMS}"))?;
+    let folder = name.parent().unwrap_or(&name).to_owned();
     if !folder.exists() {
         let mut archive = open()?;
         archive.set_overwrite(false);
         archive.unpack(".")?;
     }
+    let is_this_one = fs::read_to_string(&name).is_ok_and(|found| found == sums);
+    ensure!(is_this_one, "the folder {} has something else; move it", folder.display());
     Ok(folder)
 }
 
@@ -70,7 +74,11 @@ fn verify(folder: &Path) -> anyhow::Result<()> {
     ensure!(listed.iter().any(|(_, name)| *name == "template.json"), "it has no template.json");
     for (sum, name) in listed {
         let is_same = hex::encode(Sha256::digest(read(name)?)) == sum;
-        ensure!(is_same, "{} has been changed", folder.join(name).display());
+        ensure!(
+            is_same,
+            "{} has been changed; unpack the bundle again",
+            folder.join(name).display()
+        );
     }
     Ok(())
 }

@@ -81,7 +81,12 @@ impl Init {
         let stack = global.stack.as_deref().unwrap_or(DEFAULT_STACK);
 
         let candidates = setup::candidates(&context.aws, &self.queue).await?;
-        let is_update = candidates.stacks.iter().any(|it| it.name == stack);
+        // A deploy keeps each parameter that it is not given, such as one that drains.
+        if candidates.stacks.iter().any(|it| it.name == stack) {
+            return Err(usage(format!(
+                "stack {stack} exists; to change it, edit its parameters and deploy again, or for a second stack pass --stack"
+            )));
+        }
         queues::show(&candidates);
         let queues =
             if self.queue.is_empty() { queues::ask(candidates.queues)? } else { candidates.queues };
@@ -100,14 +105,9 @@ impl Init {
 
         let region = context.aws.region().map(ToString::to_string).unwrap_or_default();
         let (profile, parameters) = (place.profile.as_deref(), plan.parameters());
-        let deploy = Deploy { tool, source, stack, is_update, profile, region, parameters };
+        let deploy = Deploy { tool, source, stack, profile, region, parameters };
         fs::write(file, deploy.file()).with_context(|| format!("{file} could not be written"))?;
         queues::warn_of_gaps(&plan);
-        if is_update {
-            output::say(&format!(
-                "warning: stack {stack} exists, and would then watch only these queues; for a second stack, pass --stack"
-            ));
-        }
         let commands = deploy.commands(&plan.queues.first().context("no queue was chosen")?.arn);
         if context.json {
             output::json(

@@ -29,8 +29,6 @@ pub struct Deploy<'a> {
     pub tool: Tool,
     pub source: Source,
     pub stack: &'a str,
-    /// Whether a stack of that name is there already.
-    pub is_update: bool,
     pub profile: Option<&'a str>,
     pub region: String,
     pub parameters: Parameters,
@@ -63,7 +61,12 @@ impl Deploy<'_> {
             Value::Text(text) => format!("{name}={text}"),
             Value::List(items) => format!("{name}={}", Vec::from_iter(items.clone()).join(",")),
         });
-        lines.push(format!("parameter_overrides = {:#}\n", json!(overrides.collect::<Vec<_>>())));
+        let mut overrides: Vec<_> = overrides.collect();
+        if let Source::Checkout = self.source {
+            let native = if cfg!(target_arch = "aarch64") { "arm64" } else { "x86_64" };
+            overrides.push(format!("Architecture={native}"));
+        }
+        lines.push(format!("parameter_overrides = {:#}\n", json!(overrides)));
         lines.push("[default.deploy.parameters]".to_owned());
         if let Source::Bundle(folder) = &self.source {
             lines.push(format!(
@@ -74,19 +77,18 @@ impl Deploy<'_> {
         lines.extend([
             "resolve_s3 = true".to_owned(),
             r#"capabilities = "CAPABILITY_IAM""#.to_owned(),
-            format!("confirm_changeset = {}", self.is_update),
+            "confirm_changeset = false".to_owned(),
         ]);
         lines
     }
 
     /// It is the same value in Terraform's language too, but for the signs of a template.
     fn module(&self, folder: &Path) -> Vec<String> {
-        // Without the dot, Terraform would look for the module in a registry.
-        let source = Path::new(".").join(folder).join("terraform");
-        let mut values = vec![
-            ("source".to_owned(), json!(source.to_string_lossy())),
-            ("name".to_owned(), json!(self.stack)),
-        ];
+        // Without the dot, Terraform would look in a registry. Without the second slash, it would
+        // copy a module that has an absolute path out of its bundle.
+        let source = format!("{}//terraform", Path::new(".").join(folder).display());
+        let mut values =
+            vec![("source".to_owned(), json!(source)), ("name".to_owned(), json!(self.stack))];
         values.extend(self.parameters.iter().map(|(name, it)| (name.to_snake_case(), json!(it))));
         let width = values.iter().map(|(name, _)| name.len()).max().unwrap_or_default();
         let line = |(name, value): &(String, serde_json::Value)| {

@@ -56,6 +56,9 @@ pub fn audit(survey: &Survey, stacks: &[Stack], only: Option<&QueueName>) -> Vec
         if !is_dead_letter_queue || queue.target().is_some() {
             as_source(queue, survey, found);
         }
+        if stacks.iter().any(|stack| stack.created(&queue.facts.arn)) {
+            of_own_policy(queue, found);
+        }
     }
     all
 }
@@ -72,6 +75,16 @@ fn of_cycle(queue: &Surveyed, survey: &Survey, found: &mut Findings<'_>) {
                 path.join(", and that into ")
             ),
             "remove the RedrivePolicy of the queue that is meant to hold the letters",
+        );
+    }
+}
+
+fn of_own_policy(queue: &Surveyed, found: &mut Findings<'_>) {
+    if !queue.attributes.get("Policy").is_some_and(|it| it.contains("aws:SecureTransport")) {
+        found.add(
+            Code::PolicyReplaced,
+            "its policy has replaced the stack's, which refuses plain HTTP, and an update of the stack can replace it in turn",
+            "add the stack's statement TlsOnly to your policy, and apply that again after each update",
         );
     }
 }

@@ -2,7 +2,7 @@
 
 use aws_config::SdkConfig;
 use dlo_model::{QueueName, QueueRef};
-use dlo_outbound::Checkup;
+use dlo_outbound::{Checkup, Problem};
 use dlo_runtime::{BadSettings, Deadline, Settings};
 use serde::Serialize;
 
@@ -16,7 +16,7 @@ use super::{
 use crate::{
     OperationError, Stack,
     lookup::placed,
-    survey::{Surveyed, survey},
+    survey::{Survey, Surveyed, survey},
 };
 
 /// Its JSON is that of `dlo doctor --json`.
@@ -41,6 +41,23 @@ pub struct DeadLetterQueue {
     pub queue: QueueName,
     /// The names of stacks. Nothing, if the stacks could not be listed.
     pub watched_by: Option<Vec<String>>,
+}
+
+/// Which stacks are checked.
+enum Scope<'a> {
+    Every,
+    Bucket(&'a str),
+    Named(Vec<String>),
+}
+
+impl Scope<'_> {
+    fn has(&self, stack: &str, its_bucket: &str) -> bool {
+        match self {
+            Self::Every => true,
+            Self::Bucket(bucket) => *bucket == its_bucket,
+            Self::Named(names) => names.iter().any(|name| name == stack),
+        }
+    }
 }
 
 /// With `only`, that queue and the ones that it is paired with.
@@ -84,32 +101,13 @@ pub async fn examine(
             known.push(local);
         }
         Ok(_) => {
-            let stacks = stacks.unwrap_or_default();
-            let queues = &examination.dead_letter_queues;
-            let watchers: Vec<_> =
-                queues.iter().filter_map(|it| it.watched_by.clone()).flatten().collect();
-            let is_wanted = |name: &str, own_bucket: &str| match bucket {
-                Some(bucket) => bucket == own_bucket,
-                None => only.is_none() || watchers.iter().any(|watcher| watcher == name),
+            let scope = match (bucket, only) {
+                (Some(bucket), _) => Scope::Bucket(bucket),
+                (None, Some(_)) => Scope::Named(examination.watchers()),
+                (None, None) => Scope::Every,
             };
-            let stacks: Vec<_> =
-                stacks.iter().filter(|it| is_wanted(&it.name, &it.bucket)).collect();
-            let mut functions = by_stack(&survey.consumers);
-            functions.retain(|it| is_wanted(it.stack, it.bucket));
-            if let Some(bucket) = bucket.filter(|_| stacks.is_empty() && functions.is_empty()) {
-                examination.notes.push(format!(
-                    "No stack was found that uses {bucket}, so no service was checked."
-                ));
-            }
-            for stack in stacks {
-                match check_parameters(stack, aws).await {
-                    Ok(checkup) => examination.services.extend(checkup),
-                    Err(error) => examination.not_checked.push(format!("AlertEmail ({error})")),
-                }
-            }
-            for functions in functions {
-                known.extend(examination.check_services(&functions, aws).await);
-            }
+            known =
+                examination.check_stacks(&scope, &stacks.unwrap_or_default(), &survey, aws).await;
         }
     }
     let stack = if let [only] = &known[..] { Some(only) } else { None };
@@ -141,10 +139,48 @@ impl Examination {
     pub fn ignore(&mut self, ignored: &[Ignored]) {
         let is_ignored = |finding: &mut Finding| ignored.iter().any(|it| it.covers(finding));
         self.ignored += self.findings.extract_if(.., is_ignored).count();
+        self.services.retain_mut(|Checkup { problems, .. }| {
+            let is_ignored = |it: &mut Problem| ignored.iter().any(|one| one.has_code(&it.code));
+            let taken = problems.extract_if(.., is_ignored).count();
+            self.ignored += taken;
+            taken == 0 || !problems.is_empty()
+        });
     }
 
     pub fn problems(&self) -> usize {
         self.findings.len() + self.services.iter().map(|it| it.problems.len()).sum::<usize>()
+    }
+
+    fn watchers(&self) -> Vec<String> {
+        self.dead_letter_queues.iter().filter_map(|it| it.watched_by.clone()).flatten().collect()
+    }
+
+    /// Returns the services of each stack whose settings can be read.
+    async fn check_stacks(
+        &mut self,
+        scope: &Scope<'_>,
+        stacks: &[Stack],
+        survey: &Survey,
+        aws: &SdkConfig,
+    ) -> Vec<Services> {
+        let stacks: Vec<_> = stacks.iter().filter(|it| scope.has(&it.name, &it.bucket)).collect();
+        let mut functions = by_stack(&survey.consumers);
+        functions.retain(|it| scope.has(it.stack, it.bucket));
+        if let (Scope::Bucket(bucket), [], []) = (scope, &stacks[..], &functions[..]) {
+            self.notes
+                .push(format!("No stack was found that uses {bucket}, so no service was checked."));
+        }
+        for stack in stacks {
+            match check_parameters(stack, aws).await {
+                Ok(checkup) => self.services.extend(checkup),
+                Err(error) => self.not_checked.push(format!("AlertEmail ({error})")),
+            }
+        }
+        let mut known = Vec::new();
+        for of_stack in functions {
+            known.extend(self.check_services(&of_stack, aws).await);
+        }
+        known
     }
 
     /// Returns the stack's services, if its settings can be read.

@@ -50,6 +50,10 @@ pub enum Code {
     EncryptionMismatch,
     SharedDlq,
     OpenAllowPolicy,
+    PolicyReplaced,
+    /// This and the next are problems of a stack, and not of a queue.
+    TagConditions,
+    EmailNotConfirmed,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Display, EnumString)]
@@ -77,8 +81,13 @@ impl Code {
             | Self::MaxReceiveCount
             | Self::VisibilityTimeout
             | Self::ShortRetention
-            | Self::BadTag => Severity::Medium,
-            Self::EncryptionMismatch | Self::SharedDlq | Self::OpenAllowPolicy => Severity::Low,
+            | Self::BadTag
+            | Self::TagConditions
+            | Self::EmailNotConfirmed => Severity::Medium,
+            Self::EncryptionMismatch
+            | Self::SharedDlq
+            | Self::OpenAllowPolicy
+            | Self::PolicyReplaced => Severity::Low,
         }
     }
 }
@@ -100,6 +109,10 @@ impl Ignored {
     pub fn covers(&self, finding: &Finding) -> bool {
         [Kind::Code(finding.code), Kind::Severity(finding.severity)].contains(&self.kind)
             && self.queues.matches(finding.queue.as_str())
+    }
+
+    pub fn has_code(&self, code: &str) -> bool {
+        code.parse().is_ok_and(|code| self.kind == Kind::Code(code))
     }
 }
 

@@ -4,6 +4,7 @@ use aws_config::SdkConfig;
 use dlo_outbound::Checkup;
 use dlo_runtime::aws::AwsError;
 
+use super::finding::Code;
 use crate::Stack;
 
 /// Hyderabad, Melbourne, Spain and Zurich, where SQS may not honour a condition on a tag.
@@ -16,7 +17,7 @@ pub async fn check_parameters(stack: &Stack, aws: &SdkConfig) -> Result<Option<C
     let region = aws.region().map_or("", AsRef::as_ref);
     if stack.parameter("WatchTagged") == "true" && WITHOUT_TAG_CONDITIONS.contains(&region) {
         checkup.add(
-            "tag_conditions",
+            &Code::TagConditions.to_string(),
             format!("WatchTagged grants access by tag, which SQS may not honour in {region}"),
             "list the queues in WatchQueues",
         );
@@ -25,7 +26,7 @@ pub async fn check_parameters(stack: &Stack, aws: &SdkConfig) -> Result<Option<C
         && !has_confirmed_subscriber(aws, topic).await?
     {
         checkup.add(
-            "email_not_confirmed",
+            &Code::EmailNotConfirmed.to_string(),
             "AlertEmail has not been confirmed, so it will not hear that the stack is broken",
             "follow the link in the e-mail from AWS Notifications, or subscribe to HealthTopicArn again",
         );
