@@ -14,9 +14,10 @@ from harness.stack import template
 
 ARCHITECTURE = {"aarch64": "arm64"}.get(platform.machine(), platform.machine())
 # Maturin builds one package, for which Cargo would choose other features and build the SDK again.
+# It also moves the program while it packs it, so it gets a copy: other tests are running that one.
 CARGO = """#!/bin/sh
-[ "$1" = rustc ] && set -- build --workspace --examples --bin dlo --message-format json
-exec {cargo} "$@"
+[ "$1" = rustc ] || exec {cargo} "$@"
+{cargo} build --workspace --examples --bin dlo --message-format json | sed 's|"{built}"|"{copy}"|g'
 """
 
 
@@ -44,8 +45,9 @@ def bundle(scratch: Path, destination: Path) -> Path:
 
 
 def wheel(scratch: Path, destination: Path) -> Path:
-    cargo = scratch / "cargo"
-    cargo.write_text(CARGO.format(cargo=shutil.which("cargo")))
+    cargo, built, copy = scratch / "cargo", binary("dlo"), scratch / "dlo"
+    subprocess.run(["strip", "-o", copy, built], check=True)
+    cargo.write_text(CARGO.format(cargo=shutil.which("cargo"), built=built, copy=copy))
     cargo.chmod(0o755)
     command = [str(tool("wheel", "maturin")), "build", "--manifest-path", "cli/Cargo.toml"]
     command += ["--compatibility", "linux", "--compression-level", "1", "--out", str(destination)]

@@ -107,8 +107,8 @@ impl Operator {
         let [given] = &known[..] else { return Err(OperationError::NoQueueToDrill) };
         let queue = self.queue(given).await?;
         if let Some(stack) = drill.stack {
-            let tags = self.viewer.queues.tags(given).await.unwrap_or_default();
-            if !stack.watches(queue.name(), &tags) {
+            let tags = self.viewer.queues.tags(given).await;
+            if tags.is_ok_and(|tags| !stack.watches(queue.name(), &tags)) {
                 let (stack, queue) = (stack.name.clone(), queue.name().clone());
                 return Err(OperationError::NotWatched { stack, queue });
             }
