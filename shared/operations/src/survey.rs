@@ -9,7 +9,7 @@ use dlo_queue::{Attributes, Queues};
 use dlo_runtime::aws::AwsError;
 use futures::{StreamExt, stream};
 
-use crate::{OperationError, lookup::open_queue};
+use crate::{OperationError, Stack, lookup::open_queue};
 
 const QUEUES_READ_AT_ONCE: usize = 16;
 
@@ -64,6 +64,12 @@ impl Surveyed {
 
     pub fn key(&self) -> Option<&str> {
         self.attributes.get("KmsMasterKeyId").map(String::as_str).filter(|key| !key.is_empty())
+    }
+
+    /// The names of those `stacks` that watch it.
+    pub fn watchers(&self, stacks: &[Stack]) -> Vec<String> {
+        let watching = stacks.iter().filter(|stack| stack.watches(self.name(), &self.tags));
+        watching.map(|stack| stack.name.clone()).collect()
     }
 
     /// Whether it is one of the queues through which a stack's functions hear of work.

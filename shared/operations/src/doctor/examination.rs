@@ -77,11 +77,7 @@ pub async fn examine(
     let (survey, stacks) = (survey?, stacks.ok());
     let only = only.map(QueueRef::name);
     let watched = |queue: &Surveyed| {
-        let watchers = |stacks: &Vec<Stack>| {
-            let watching = stacks.iter().filter(|it| it.watches(queue.name(), &queue.tags));
-            watching.map(|stack| stack.name.clone()).collect()
-        };
-        let watched_by = stacks.as_ref().map(watchers);
+        let watched_by = stacks.as_ref().map(|stacks| queue.watchers(stacks));
         DeadLetterQueue { place: None, queue: queue.name().clone(), watched_by }
     };
     let dead_letter_queues = wanted(&survey, only).filter(|it| survey.is_dead_letter_queue(it));

@@ -8,7 +8,6 @@ use dlo_model::{QueueArn, QueueName, QueueRef, ledger::tags::log_group_in};
 use dlo_queue::Queues;
 use dlo_sweep::Policy;
 use futures::{StreamExt, stream};
-use serde::Serialize;
 
 use crate::{
     OperationError, Stack,
@@ -20,7 +19,6 @@ const QUEUES_AT_ONCE: usize = 4;
 /// AWS's own key, whose policy lets every role use it through SQS.
 const KEY_OF_SQS: &str = "alias/aws/sqs";
 
-#[derive(Debug, Clone, Serialize)]
 pub struct Candidate {
     pub arn: QueueArn,
     pub letters: u64,
@@ -30,7 +28,6 @@ pub struct Candidate {
     pub keys: BTreeSet<String>,
     pub watched_by: Vec<String>,
     /// Why `log_groups` may not be whole.
-    #[serde(skip)]
     problem: Option<String>,
 }
 
@@ -84,14 +81,13 @@ async fn describe(queue: &Surveyed, survey: &Survey, stacks: &[Stack], logs: &Lo
         }
     }
     let keys = sources.iter().chain([&queue]).filter_map(|it| it.key());
-    let watchers = stacks.iter().filter(|stack| stack.watches(queue.name(), &queue.tags));
     Candidate {
         arn: queue.facts.arn.clone(),
         letters: queue.facts.depth.total(),
         sources: sources.iter().map(|it| it.name().clone()).collect(),
         log_groups,
         keys: keys.filter(|key| *key != KEY_OF_SQS).map(str::to_owned).collect(),
-        watched_by: watchers.map(|stack| stack.name.clone()).collect(),
+        watched_by: queue.watchers(stacks),
         problem,
     }
 }
