@@ -13,6 +13,7 @@ AWSCLI := $(TOOLS)/awscli/installed
 RELEASED := $(TOOLS)/released
 SPECS := $(TOOLS)/specs/github.json
 FAUXQS := $(TOOLS)/fauxqs/node_modules
+AXE := $(TOOLS)/axe/node_modules
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 # By path: make looks up a simple command on the PATH that it was started with.
 BIN := $(TOOLS)/sam/bin
@@ -22,14 +23,19 @@ export SAM_CLI_TELEMETRY := 0
 export AWS_EC2_METADATA_DISABLED := true
 export PYTHONPATH := $(CURDIR)/tests
 
-.PHONY: demo playground invoke test test-iac lint package bundle wheel dist simulate bench fuzz tools build release released record-release record-logs clean
+.PHONY: demo playground screenshot invoke test test-ui test-iac lint package bundle wheel dist simulate bench fuzz tools build release released record-release record-logs clean
 
+# With STAY=1 its stack stays up until Ctrl-C.
 demo: tools build
-	@$(BIN)/python -m demo
+	@$(BIN)/python -m demo $(if $(STAY),--stay)
 
-# The demo, left running.
+# `dlo ui` on an outage that is under way.
 playground: tools build
-	@$(BIN)/python -m demo --stay
+	@$(BIN)/python -m demo.playground
+
+# Rewrites the README's picture. Needs Chromium.
+screenshot: tools build
+	$(BIN)/python -m demo.playground.screenshot
 
 # Each function once, through `cargo lambda watch` and `cargo lambda invoke`.
 invoke: tools build
@@ -38,6 +44,10 @@ invoke: tools build
 test: tools build released $(AWSCLI) $(MATURIN)
 	cargo test --workspace
 	$(BIN)/pytest
+
+# `dlo ui` in a browser. Needs Chromium and Node.
+test-ui: tools build $(AXE)
+	$(BIN)/pytest --numprocesses=4 tests/ui
 
 # The Terraform module and the CDK example. Needs x86-64 Linux and Node.
 test-iac: tools build $(TOFU) $(CDK)
@@ -141,6 +151,9 @@ $(TOOLS)/%/installed: tools/%.txt | $(UV)
 	@$(UV) venv --quiet --clear --python python3 $(@D)
 	@$(UV) pip install --quiet --python $(@D) --requirement $<
 	@touch $@
+
+$(AXE):
+	npm install --silent --ignore-scripts --prefix $(@D) axe-core@4.14.1
 
 $(FAUXQS):
 	npm install --silent --ignore-scripts --prefix $(@D) fauxqs@1.9.2

@@ -70,7 +70,8 @@ def run(cleanup: contextlib.ExitStack, stay: bool) -> None:
     show.chat(slack.texts())
 
     if stay:
-        show.invitation(shop, github, slack)
+        variables = orders.variables(shop.outputs["BucketName"], github, slack)
+        show.invitation(aws.environment | variables)
         signal.pause()
     fix_and_redrive(shop, github, cleanup)
 

@@ -6,10 +6,9 @@ import shlex
 import textwrap
 import time
 
-from harness import orders
 from harness.paths import ROOT, binary, tool
 from harness.stack import Stack
-from harness.stand_ins import GitHub, Slack
+from harness.stand_ins import GitHub
 
 STARTED = time.monotonic()
 
@@ -55,12 +54,9 @@ def chat(texts: list[str]) -> None:
     panel("Slack: the last of them in full", without_links(texts[-1]))
 
 
-def invitation(shop: Stack, github: GitHub, slack: Slack) -> None:
-    """Writes the variables that point a shell, or `cargo lambda watch`, at this stack."""
-    variables = {
-        **{name: value for name, value in shop.aws.environment.items() if name.startswith("AWS")},
-        **orders.variables(shop.outputs["BucketName"], github, slack),
-    }
+def invitation(environment: dict[str, str]) -> None:
+    """Writes the variables that point a shell, or `cargo lambda watch`, at what is running."""
+    variables = {name: it for name, it in environment.items() if name.startswith(("AWS", "DLO"))}
     folders = shlex.quote(f"{binary('dlo').parent}:{tool('sam', 'sam').parent}")
     lines = [f"export {name}={shlex.quote(value)}" for name, value in variables.items()]
     lines.append(f'export PATH={folders}:"$PATH"')

@@ -25,10 +25,14 @@ def check_out(tree: Path) -> None:
 
 
 def use_todays_sdk(tree: Path) -> None:
-    """`aws login` turns on features deep in the SDK, without which it would all be built again."""
+    """`aws login` and `dlo ui` turn on features below the SDK. Without them it is built again."""
     manifest = tree / "Cargo.toml"
     text = manifest.read_text().replace('"sso"]', '"sso", "credentials-login"]')
     manifest.write_text(re.sub(r'(aws-config = { version = )"[\d.]+"', r'\1"1"', text))
+    lines = Path("ui/Cargo.toml").read_text().splitlines(keepends=True)
+    axum = next(line for line in lines if line.startswith("axum = "))
+    cli = tree / "cli" / "Cargo.toml"
+    cli.write_text(cli.read_text().replace("[dependencies]\n", f"[dependencies]\n{axum}"))
     shutil.copy("Cargo.lock", tree)
 
 

@@ -8,7 +8,7 @@ use crate::{
     arguments::Global,
     commands::{
         discard, doctor, drill, erase, incidents, init, jobs, letters, migrate, mute, peek,
-        rebuild, redrive, report, show, sweep, trace,
+        rebuild, redrive, report, show, sweep, trace, ui,
     },
     exit::Exit,
     failure, output,
@@ -18,6 +18,7 @@ const AFTER_HELP: &str = "\
 Examples:
   dlo peek orders-dlq           what is in a queue, with no stack deployed
   dlo init --bundle FILE        set up a stack for your queues
+  dlo ui                        see and recover it all in a browser
   dlo incidents                 what is open
   dlo show 3fa9                 one incident in full
   dlo redrive --incident 3fa9   after the fix
@@ -52,6 +53,7 @@ enum Command {
     Init(init::Init),
     Peek(peek::Peek),
     Sweep(sweep::Sweep),
+    Ui(ui::Ui),
     Incidents(incidents::Incidents),
     Show(show::Show),
     Letters(letters::Letters),
@@ -81,6 +83,7 @@ impl Command {
             Self::Init(it) => Box::pin(it.run(global)).await,
             Self::Peek(it) => Box::pin(it.run(global)).await,
             Self::Sweep(it) => Box::pin(it.run(global)).await,
+            Self::Ui(it) => Box::pin(it.run(global)).await,
             Self::Incidents(it) => Box::pin(it.run(global)).await,
             Self::Show(it) => Box::pin(it.run(global)).await,
             Self::Letters(it) => Box::pin(it.run(global)).await,

@@ -1,5 +1,6 @@
 //! Exit codes.
 
+pub use dlo_frontend::failure::usage;
 use dlo_redrive::{CanaryResult, Outcome, StopReason};
 
 /// Scripts depend on these numbers.
@@ -31,7 +32,3 @@ impl Exit {
 #[derive(Debug, thiserror::Error)]
 #[error("{1}")]
 pub struct Refusal(pub Exit, pub String);
-
-pub fn usage(message: impl Into<String>) -> anyhow::Error {
-    Refusal(Exit::Usage, message.into()).into()
-}

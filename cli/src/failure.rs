@@ -1,8 +1,7 @@
-//! An error as one line with the cause and the fix, and as an exit code.
+//! Reporting the error that ends a command.
 
-use dlo_operations::OperationError;
-use dlo_redrive::{LookupError, RedriveError};
-use dlo_runtime::aws::{AwsError, Fault};
+use dlo_frontend::failure::{describe, is_usage, redrive_error};
+use dlo_redrive::RedriveError;
 
 use crate::{
     exit::{Exit, Refusal},
@@ -19,83 +18,14 @@ pub fn report(error: &anyhow::Error, json: bool) -> Exit {
     exit_of(error)
 }
 
-pub fn describe(error: &anyhow::Error) -> String {
-    with_remedy(format!("{error:#}"), redrive_error(error), "ReadPolicy or RedrivePolicy")
-}
-
-/// The same, for an erasure's failure in one queue among several.
-pub fn describe_erasure(error: &OperationError) -> String {
-    let inner = if let OperationError::Redrive(inner) = error { Some(inner) } else { None };
-    with_remedy(error.to_string(), inner, "ReadPolicy and ErasePolicy")
-}
-
-/// `policies` are those of the stack that allow what the command does.
-fn with_remedy(cause: String, error: Option<&RedriveError>, policies: &str) -> String {
-    match error.and_then(RedriveError::aws_error).and_then(|error| remedy(error, policies)) {
-        Some(remedy) => format!("{}; {remedy}", cause.trim_end_matches('.')),
-        None => cause,
-    }
-}
-
 fn exit_of(error: &anyhow::Error) -> Exit {
     if let Some(Refusal(exit, _)) = error.downcast_ref() {
         return *exit;
     }
-    if error.downcast_ref().is_some_and(OperationError::is_usage) {
-        return Exit::Usage;
-    }
     match redrive_error(error) {
-        Some(
-            RedriveError::Lookup(LookupError::AmbiguousIncident { .. }) | RedriveError::NotACopy(_),
-        ) => Exit::Usage,
+        _ if is_usage(error) => Exit::Usage,
         Some(RedriveError::JobIsRunning { .. }) => Exit::Partial,
         Some(RedriveError::Interrupted) => Exit::Interrupted,
         _ => Exit::Failed,
     }
-}
-
-fn redrive_error(error: &anyhow::Error) -> Option<&RedriveError> {
-    match error.downcast_ref() {
-        Some(OperationError::Redrive(error)) => Some(error),
-        _ => error.downcast_ref(),
-    }
-}
-
-fn remedy(error: &AwsError, policies: &str) -> Option<String> {
-    const STALE: [&str; 6] = [
-        "Expired",
-        "InvalidClientTokenId",
-        "InvalidAccessKeyId",
-        "UnrecognizedClient",
-        "InvalidToken",
-        "Signature",
-    ];
-    let AwsError { action, code, .. } = error;
-    let is_opt_in =
-        ["sns:", "events:", "lambda:"].iter().any(|service| action.starts_with(service));
-    Some(match error.fault() {
-        _ if STALE.iter().any(|sign| code.contains(sign)) => {
-            "the credentials have expired or are wrong: run `aws login` or `aws sso login`, or pass --profile"
-                .to_owned()
-        }
-        _ if code == "NoSuchBucket" || code == "PermanentRedirect" => {
-            "check --bucket and --region against the stack's BucketName output".to_owned()
-        }
-        _ if code == "NoReply" => "check the network, the Region and AWS_ENDPOINT_URL".to_owned(),
-        Fault::Forbidden if action.starts_with("secretsmanager:") => {
-            format!("use a role that allows `{action}`")
-        }
-        _ if is_opt_in && (error.fault() == Fault::Forbidden || code == "AuthorizationError") => {
-            format!(
-                "use a role that allows `{action}`; the stack's RedrivePolicy does once RedriveTargets lists the destination"
-            )
-        }
-        Fault::Forbidden if action.starts_with("s3:") && action.contains("Version") => {
-            format!("use a role that allows `{action}`, such as one with the stack's ErasePolicy")
-        }
-        Fault::Forbidden => {
-            format!("use a role that allows `{action}`, such as one with the stack's {policies}")
-        }
-        _ => return None,
-    })
 }

@@ -3,12 +3,13 @@
 use std::str::FromStr;
 
 use clap::Args;
+use dlo_frontend::input::when::When;
 use dlo_model::QueueRef;
 use dlo_redrive::{Condition, Filter};
 use jiff::Timestamp;
 use regex::Regex;
 
-use crate::{context::Context, exit::usage, when::When};
+use crate::{context::Context, exit::usage};
 
 const BLANK: &str = "it is blank, perhaps from an unset variable; give a value, or leave it out";
 

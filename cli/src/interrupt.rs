@@ -5,11 +5,18 @@ use dlo_sweep::Progress;
 use crate::{exit::Exit, output};
 
 pub async fn stop_then_exit(progress: Progress) {
-    interrupt().await;
-    output::say("Stopping, and making letters visible again. Ctrl-C again ends at once.");
+    before_exit("Stopping, and making letters visible again.").await;
     progress.stop();
+}
+
+/// Waits for the first interruption, and says `notice`. A second one ends the process.
+pub async fn before_exit(notice: &str) {
     interrupt().await;
-    std::process::exit(Exit::Interrupted as i32);
+    output::say(&format!("{notice} Ctrl-C again ends at once."));
+    tokio::spawn(async {
+        interrupt().await;
+        std::process::exit(Exit::Interrupted as i32);
+    });
 }
 
 #[cfg(unix)]

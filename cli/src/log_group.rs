@@ -1,9 +1,8 @@
 //! The flag that says where a consumer logs.
 
 use clap::Args;
-use dlo_logs::Logs;
 use dlo_runtime::LogGroup;
-use dlo_sweep::{LogAccess, Patience, Searcher};
+use dlo_sweep::{LogAccess, Patience};
 
 use crate::{arguments::expect, context::Context};
 
@@ -16,9 +15,12 @@ pub struct LogGroupArg {
 }
 
 impl LogGroupArg {
+    pub fn into_name(self) -> Option<String> {
+        self.log_group
+    }
+
     pub fn access(self, context: &Context, patience: Patience) -> LogAccess {
-        let searcher = Searcher::Person { group: self.log_group, patience };
-        LogAccess { logs: Logs::connect(&context.aws), searcher }
+        context.connection.logs(self.log_group, patience)
     }
 }
 

@@ -5,22 +5,17 @@
 mod answers;
 mod arguments;
 mod cli;
-mod columns;
 mod commands;
 mod context;
-mod credentials;
 mod exit;
 mod failure;
 mod filter;
 mod interrupt;
 mod log_group;
 mod output;
-mod place;
 mod progress;
-mod sheet;
 mod sqs_event;
 mod table;
-mod when;
 
 use std::process::ExitCode;
 

@@ -1,18 +1,13 @@
 //! Data goes to stdout and everything else to stderr. No control character reaches either raw.
 
 use std::{
-    fmt::Write as _,
     io::{self, IsTerminal, Write},
     sync::atomic::{AtomicBool, Ordering::Relaxed},
-    time::Duration,
 };
 
 use anstyle::{AnsiColor, Style};
-use dlo_model::{
-    Safe,
-    document::{Block, Document, Markup},
-    human,
-};
+use dlo_frontend::words::inert;
+use dlo_model::document::{Block, Document, Markup};
 
 use crate::exit::{Exit, Refusal};
 
@@ -51,19 +46,6 @@ fn unless_closed(written: io::Result<()>) -> io::Result<()> {
         }
         written => written,
     }
-}
-
-/// Spells out what a terminal would obey. The spelling is JSON's, so JSON stays the same value.
-pub fn inert(text: &str) -> String {
-    let mut inert = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-            let _ = write!(inert, "\\u{:04x}", u32::from(c));
-        } else {
-            inert.push(c);
-        }
-    }
-    inert
 }
 
 pub fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
@@ -151,13 +133,4 @@ pub fn ask(question: &str) -> anyhow::Result<()> {
         )
         .into()),
     }
-}
-
-/// `2026-03-01 09:30:15`, in UTC, for a list in which the seconds tell the order.
-pub fn time(at: jiff::Timestamp) -> String {
-    at.strftime("%Y-%m-%d %H:%M:%S").to_string()
-}
-
-pub fn duration(duration: Duration) -> Safe {
-    human::duration(duration.try_into().unwrap_or(jiff::SignedDuration::MAX))
 }

@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use dlo_frontend::words::update;
 use dlo_model::human;
 use dlo_redrive::{Observer, Update};
 use dlo_sweep::Progress;
@@ -21,20 +22,15 @@ pub fn observer(progress: Progress) -> Observer {
 }
 
 fn show(update: Update, bar: &mut ProgressBar, progress: &Progress) {
-    let say = |text: &str| bar.suspend(|| output::say(text));
+    if let Some(text) = update::describe(&update) {
+        let advice = match &update {
+            Update::JobBegan(_) => " If this terminal closes, it pauses.".to_owned(),
+            Update::Watching { job, .. } => format!(" To go on now: dlo jobs go-on {job}"),
+            _ => String::new(),
+        };
+        bar.suspend(|| output::say(&format!("{text}{advice}")));
+    }
     match update {
-        Update::WaitingFor(holder) => {
-            say(&format!("Waiting for {holder} to finish with this queue."))
-        }
-        Update::Indexing(queue) => say(&format!("Writing the index of {queue} from its archive.")),
-        Update::Indexed { assumed, losses } => {
-            for loss in losses {
-                say(&format!("warning: {loss}"));
-            }
-            if assumed > 0 {
-                say(&assumed_statuses(assumed));
-            }
-        }
         Update::ReadingQueue => *bar = spinner(progress),
         Update::Handling(letters) => {
             let style = ProgressStyle::with_template("{bar:30} {human_pos}/{human_len} {eta} left");
@@ -47,52 +43,9 @@ fn show(update: Update, bar: &mut ProgressBar, progress: &Progress) {
         }
         Update::Handled(letters) => bar.set_position(letters),
         Update::Paused => bar.finish_and_clear(),
-        Update::WaitingForCounts(at_most) => say(&format!(
-            "What SQS reports is behind. Waiting for it to catch up, for {} at most.",
-            output::duration(at_most)
-        )),
-        Update::CheckingRunner(job) => {
-            say(&format!("Job {job} has these letters. Checking whether it is still running."))
-        }
-        Update::JobBegan(job) => {
-            say(&format!("This is job {job}. If this terminal closes, it pauses."))
-        }
-        Update::Watching { job, wave, letters, at_most, ends_early } => {
-            let early =
-                if ends_early { ", or a minute if the destination is empty by then" } else { "" };
-            say(&format!(
-                "Wave {wave}, of {}, is sent. Watching for returns for {}{early}. To go on now: dlo jobs go-on {job}",
-                human::count(letters, "letter"),
-                output::duration(at_most)
-            ));
-        }
-        Update::StillWatching { left, backlog } => {
-            let backlog = backlog.map(|depth| {
-                let [waiting, in_flight] =
-                    [depth.visible + depth.delayed, depth.in_flight].map(human::number);
-                format!(" The destination has {waiting} waiting and {in_flight} in flight.")
-            });
-            say(&format!(
-                "Still watching, for {} at most.{}",
-                output::duration(left),
-                backlog.unwrap_or_default()
-            ));
-        }
-        Update::WavePassed { wave, returned } => {
-            let returned =
-                if returned == 0 { "Nothing".into() } else { human::count(returned, "letter") };
-            say(&format!("Wave {wave} passed. {returned} came back."));
-            bar.reset_eta();
-        }
+        Update::WavePassed { .. } => bar.reset_eta(),
+        _ => {}
     }
-}
-
-fn assumed_statuses(letters: u64) -> String {
-    format!(
-        "The ledger had no record of what became of {}. Each has the status under which it is not \
-         sent twice; `dlo redrive --from archive` can still send them.",
-        human::count(letters, "letter")
-    )
 }
 
 /// Shows how many letters are received from now on.

@@ -1,10 +1,11 @@
 //! Incidents as a table.
 
+use dlo_frontend::{columns, words};
 use dlo_model::{human, wording::quiet_label};
 use dlo_operations::IncidentSummary;
 use jiff::Timestamp;
 
-use crate::{columns, output};
+use crate::output;
 
 const SPARKLINE_BARS: u8 = 12;
 
@@ -36,7 +37,7 @@ fn cells(row: &IncidentSummary<'_>, now: Timestamp) -> [String; 8] {
         human::duration(now.duration_since(oldest)).to_string(),
         expires_in.map_or("-".to_owned(), |time| time.to_string()),
         human::sparkline(&arrivals).to_string(),
-        row.ticket.as_ref().map_or("-".to_owned(), |ticket| output::inert(ticket.key)),
+        row.ticket.as_ref().map_or("-".to_owned(), |ticket| words::inert(ticket.key)),
         format!("{}{}", row.title, quiet.unwrap_or_default()),
     ]
 }

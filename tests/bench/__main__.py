@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
-from bench import fauxqs
+from bench import fauxqs, pages
 from bench.archive import CUSTOMER, archive_of
 from bench.measure import Result, Stage, stage
 from harness.paths import binary
@@ -144,6 +144,20 @@ def archive() -> None:
     judge("segments wrongly rewritten or left", len(hers ^ rewritten), at_most=0)
 
 
+def ui() -> None:
+    with pages.swept_queues(200) as cloud:
+        overview = pages.first_load(cloud, "/", "queue-199-dlq")
+    print(f"  {'the overview of 200 queues':28} {overview}")
+    with pages.one_incident(10 * LETTERS) as (cloud, id):
+        incident = pages.first_load(cloud, f"/queues/default/dlq/incidents/{id}", 'class="preview"')
+        letters = pages.first_load(cloud, f"/queues/default/dlq/letters?incident={id}", "Older")
+    print(f"  {'an incident of a million':28} {incident}")
+    print(f"  {'its first 50 letters':28} {letters}")
+    judge("seconds for the overview", overview.seconds, at_most=1)
+    judge("seconds for an incident", max(incident.seconds, letters.seconds), at_most=1)
+    judge("megabytes for an incident", max(incident.megabytes, letters.megabytes), at_most=150)
+
+
 def start() -> None:
     schedule = {"detail-type": "Scheduled Event"}
     with stage(0) as empty:
@@ -164,7 +178,8 @@ def cross_check() -> None:
 
 
 PARTS = {
-    it.__name__: it for it in [cost, throughput, scale, modes, redrive, archive, start, cross_check]
+    it.__name__: it
+    for it in [cost, throughput, scale, modes, redrive, archive, ui, start, cross_check]
 }
 # The cross-check needs Node, so it runs only when it is named.
 chosen = sys.argv[1:] or [name for name in PARTS if name != "cross_check"]

@@ -10,6 +10,7 @@ import uuid
 import zlib
 from collections import Counter
 
+from harness import ui
 from harness.fake import Fake
 from harness.function import Function, InvocationError
 from harness.paths import binary
@@ -159,6 +160,14 @@ class Office:
         stdout, stderr = process.communicate(timeout=150)
         assert process.returncode == status, stdout + stderr
         return subprocess.CompletedProcess(arguments, status, stdout, stderr)
+
+    def ui(self, *arguments, **variables):
+        environment = self.environment | {"DLO_MODE": "", "USER": "ana"} | variables
+        served = self.cleanup.enter_context(
+            ui.start(environment, *arguments, stderr=subprocess.PIPE)
+        )
+        served.queue = f"/queues/default/{self.name}"
+        return served
 
     def dlo_json(self, *arguments, **options):
         return json.loads(self.dlo(*arguments, "--json", **options).stdout)

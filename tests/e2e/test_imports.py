@@ -16,6 +16,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 MANIFESTS = (
     "cli/Cargo.toml",
+    "ui/Cargo.toml",
     "functions/*/Cargo.toml",
     "shared/*/Cargo.toml",
     "tests/*/Cargo.toml",

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import re
 import subprocess
 import time
 
@@ -10,6 +11,7 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from harness import ui
 from harness.paths import binary
 from harness.proxy import Proxy
 from harness.serving import Response
@@ -223,3 +225,16 @@ def test_a_profile_that_needs_a_code_gets_its_remedy_first(person, own_aws):
             done = person.dlo(f"incidents {flag}", 1, AWS_ENDPOINT_URL=proxy.url, **variables)
             assert done.stderr.startswith("error: dlo cannot ask for an MFA code")
             assert "export-credentials --profile admin" in done.stderr and len(done.stderr) < 400
+
+
+def test_the_page_shows_every_place_once_and_names_one_that_cannot_be_read(own_aws):
+    person = Person(own_aws)
+    person.install("prod", letters=3)
+    person.install("test", name="lab")
+    with ui.start(person.environment, "--profile", "prod,reader,test,gone") as page:
+        overview = page.get("/").text
+        incidents = re.findall(r'href="(/queues/([^/]*)/[^"]*/incidents/[^"]*)"', overview)
+        assert [place for _, place in incidents] == ["prod", "test"]
+        assert "gone: run <code>aws login</code>" in overview
+        assert "ord-4711" in page.get(incidents[1][0]).text
+        assert "4 letters in 2 incidents" in page.get("/report").text

@@ -44,6 +44,15 @@ class Flood(TypedDict, total=False):
     cause_follows_tenant: bool
 
 
+class Logged(TypedDict):
+    """What one invocation logged. `at` is in RFC 3339."""
+
+    group: str
+    stream: str
+    at: str
+    lines: list[str]
+
+
 class Fake(LocalAws):
     def set_faults(self, **faults: float) -> None:
         self._control("faults", faults)
@@ -66,6 +75,9 @@ class Fake(LocalAws):
     def add_consumer(self, name: str, source_arn: str, **options: Unpack[Consumer]) -> None:
         """Makes Lambda say that this function reads the queue."""
         self._control("consumer", {"name": name, "source_arn": source_arn, **options})
+
+    def log(self, invocations: list[Logged]) -> None:
+        self._control("log", invocations)
 
     def set_log_faults(self, **faults: Unpack[LogFaults]) -> None:
         self._control("log_faults", faults)

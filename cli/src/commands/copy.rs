@@ -1,11 +1,12 @@
 //! `dlo redrive --copy`.
 
+use dlo_frontend::{failure, words};
 use dlo_model::{human, mask::Masker};
 use dlo_redrive::{Outcome, Plan, Redriver};
 use serde_json::{Value, json};
 
-use super::{plan_text, session::Consent};
-use crate::{context::Context, exit::Exit, failure, output};
+use super::session::Consent;
+use crate::{context::Context, exit::Exit, output};
 
 pub async fn run(
     context: &Context,
@@ -18,7 +19,7 @@ pub async fn run(
     let mut report = json!({
         "queue": redriver.queue.name(),
         "copy": true,
-        "plan": plan_text::json(&plan, &redriver.request),
+        "plan": words::plan::json(&plan, &redriver.request),
         "outcome": Value::Null,
         "error": Value::Null,
     });
@@ -49,14 +50,14 @@ pub async fn run(
 }
 
 fn describe(plan: &Plan, masker: &Masker) -> String {
-    let mut lines = vec![format!("Copy {} from {}:", plan_text::extent(plan), plan.queue)];
+    let mut lines = vec![format!("Copy {} from {}:", words::plan::extent(plan), plan.queue)];
     for (destination, count) in &plan.destinations {
         lines.push(format!("  {} to {destination}", human::number(*count)));
     }
     lines
         .push("  The letters stay as they are: none is deleted, or counts as redriven.".to_owned());
-    lines.extend(plan_text::left_out(plan));
-    lines.extend(plan_text::review(plan, masker));
+    lines.extend(words::plan::left_out(plan));
+    lines.extend(words::plan::review(plan, masker));
     if plan.pointers.letters > plan.pointers.gone {
         lines.push(
             "Warning: a copy points to the same payload in S3 as its letter. An extended client \
@@ -72,6 +73,6 @@ fn summary(outcome: &Outcome) -> String {
     if outcome.stopped.is_some() {
         lines.push("Interrupted. The same command copies them all again.".to_owned());
     }
-    lines.extend(plan_text::shortfalls(outcome));
+    lines.extend(words::plan::shortfalls(outcome));
     lines.join("\n")
 }

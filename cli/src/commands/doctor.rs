@@ -1,15 +1,14 @@
 use clap::Args;
+use dlo_frontend::{columns, words};
 use dlo_model::{QueueRef, human};
 use dlo_operations::{
-    doctor::{self, Checkup, DeadLetterQueue, Examination, Finding, Ignored, Problem},
+    doctor::{DeadLetterQueue, Examination, Finding, Ignored},
     placed,
 };
-use dlo_runtime::Settings;
 
 use crate::{
     answers::{self, Answers},
     arguments::{Global, expect},
-    columns,
     context::Context,
     exit::Exit,
     output,
@@ -39,13 +38,8 @@ pub struct Doctor {
 impl Doctor {
     pub async fn run(self, global: Global) -> anyhow::Result<Exit> {
         let queue = self.queue.as_ref();
-        let examine = async |context: Context| {
-            if global.stack.is_some() {
-                context.viewer().await?;
-            }
-            let (bucket, local) = (context.bucket(), Settings::from_env());
-            Ok(doctor::examine(&context.aws, queue, bucket, local, &context.deadline).await?)
-        };
+        let examine =
+            async |context: Context| context.connection.examine(queue, context.deadline).await;
         let Answers { found, failures } = answers::from_each_place(&global, queue, examine).await?;
         let mut examination = Examination::combine(found);
         examination.ignore(&self.ignore);
@@ -85,27 +79,13 @@ fn print(examination: &Examination) -> anyhow::Result<()> {
         let queue = placed(place.as_deref(), queue);
         output::print(&format!("{severity:6}  {queue}: {problem} [{code}]\n        Fix: {fix}"))?;
     }
-    examination.services.iter().try_for_each(|checkup| output::print(&describe(checkup)))
+    examination
+        .services
+        .iter()
+        .try_for_each(|checkup| output::print(&words::doctor::checkup(checkup)))
 }
 
 fn row(DeadLetterQueue { place, queue, watched_by }: &DeadLetterQueue) -> [String; 2] {
-    let watchers = match watched_by.as_deref() {
-        None => "not known: listing stacks needs cloudformation:ListStacks".to_owned(),
-        Some([]) => "no stack".to_owned(),
-        Some(stacks) => stacks.join(", "),
-    };
+    let watchers = words::doctor::watchers(watched_by.as_deref());
     [placed(place.as_deref(), queue), watchers]
-}
-
-pub(super) fn describe(Checkup { service, confirmed, problems, unverified }: &Checkup) -> String {
-    let problem = |Problem { code, problem, fix }: &Problem| {
-        format!("{service}: {problem} [{code}]\n  Fix: {fix}")
-    };
-    let mut lines: Vec<_> = problems.iter().map(problem).collect();
-    if problems.is_empty() {
-        lines.push(format!("{service}: nothing wrong was found"));
-    }
-    lines.extend(confirmed.iter().map(|what| format!("  Checked: {what}")));
-    lines.extend(unverified.iter().map(|what| format!("  Cannot check: {what}")));
-    lines.join("\n")
 }

@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use clap::Args;
+use dlo_frontend::input::when;
 use dlo_model::QueueRef;
 use dlo_operations::{FirstSweep, Hop, Loudness};
 
@@ -8,7 +9,7 @@ use crate::{
     arguments::{Global, expect},
     context::Context,
     exit::{Exit, usage},
-    output, when,
+    output,
 };
 
 /// Send a marked letter to the dead-letter queue, time each hop, and clean up
@@ -35,7 +36,7 @@ impl Drill {
     pub async fn run(self, global: Global) -> anyhow::Result<Exit> {
         let context = Context::new(global, self.queue.as_ref()).await?;
         let operator = context.operator().await?;
-        let stack = context.stack().await;
+        let stack = context.connection.stack().await;
         if self.now && stack.is_none() {
             return Err(usage(
                 "no one stack is known to use this bucket; pass --stack, or leave out --now",

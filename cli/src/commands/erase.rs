@@ -57,7 +57,7 @@ impl Erase {
         let filter = self.filter.into_filter(context.deadline.now())?;
         let text = self.text.map(|text| text.pattern().clone()).or(filter.text.clone());
         let operator = context.operator().await?;
-        let history = History::connect(&context.aws, operator.viewer.store.clone());
+        let history = History::connect(&context.connection.aws, operator.viewer.store.clone());
         let eraser = Eraser { operator: &operator, history };
 
         context.stop_on_interrupt();

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use dlo_frontend::{
+    failure::describe_erasure,
+    words::{self, trace::could_not_open},
+};
 use dlo_model::{QueueName, human, ledger::Status};
 use dlo_operations::erase::{Failure, Plan, QueuePlan, Receipt, Removed};
-
-use super::trace_text::could_not_open;
-use crate::{failure::describe_erasure, output};
 
 const LISTED: usize = 10;
 
@@ -24,7 +25,7 @@ pub fn plan(plan: &Plan) -> String {
 
 pub fn receipt(receipt: &Receipt) -> String {
     let letters = human::count(receipt.removed.values().map(|it| it.letters).sum(), "letter");
-    let (by, at) = (output::inert(&receipt.by), human::time(receipt.at));
+    let (by, at) = (words::inert(&receipt.by), human::time(receipt.at));
     let mut parts = vec![format!("{by} erased {letters} at {at}, in bucket {}.", receipt.bucket)];
     let removed: Vec<_> = receipt.removed.iter().map(|(queue, it)| removal(queue, it)).collect();
     parts.extend(section("Removed:", &removed));
@@ -120,7 +121,7 @@ fn work(plan: &QueuePlan) -> String {
     let mut lines =
         vec![format!("Erase {} of {}.", human::count(plan.letters(), "letter"), plan.queue.name())];
     lines.extend(letters.iter().take(LISTED).map(|entry| {
-        let (id, sent_at) = (output::inert(&entry.message_id), human::time(entry.sent_at));
+        let (id, sent_at) = (words::inert(&entry.message_id), human::time(entry.sent_at));
         format!("  {id}  sent {sent_at}  incident {}  {}", entry.incident_id, entry.status)
     }));
     let unlisted = letters.len().saturating_sub(LISTED) as u64;
@@ -189,6 +190,6 @@ fn near_misses(plan: &QueuePlan) -> Option<String> {
 
 fn section(heading: &str, lines: &[String]) -> Option<String> {
     let items: String =
-        lines.iter().flat_map(|line| ["\n  - ".to_owned(), output::inert(line)]).collect();
+        lines.iter().flat_map(|line| ["\n  - ".to_owned(), words::inert(line)]).collect();
     (!lines.is_empty()).then(|| format!("{heading}{items}"))
 }

@@ -1,4 +1,5 @@
 use clap::Args;
+use dlo_frontend::begin;
 use dlo_model::QueueRef;
 use dlo_operations::{IncidentSummary, placed};
 use dlo_store::{all_incidents, open_incidents};
@@ -6,7 +7,7 @@ use dlo_store::{all_incidents, open_incidents};
 use crate::{
     answers::{self, Answers},
     arguments::{Global, expect},
-    context::{self, Context},
+    context::Context,
     exit::Exit,
     output, table,
 };
@@ -48,7 +49,7 @@ impl Incidents {
         if global.json {
             output::json(&rows)?;
         } else {
-            table::print(&rows, context::begin().now())?;
+            table::print(&rows, begin().now())?;
         }
         if rows.is_empty() && gaps.is_empty() && failures.is_empty() {
             output::say("No incident has an open letter.");

@@ -1,6 +1,8 @@
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
+use dlo_frontend::columns;
+use dlo_frontend::words::{self, job::progress};
 use dlo_model::{QueueRef, human, ledger::JobEnding};
 use dlo_operations::{JobSummary, Stage, Viewer};
 use dlo_sweep::Patience;
@@ -8,7 +10,6 @@ use dlo_sweep::Patience;
 use super::session::{self, Consent};
 use crate::{
     arguments::{Global, expect},
-    columns,
     context::Context,
     exit::Exit,
     log_group::LogGroupArg,
@@ -83,7 +84,7 @@ impl Jobs {
             }
             Some(Command::GoOn(Id { id })) => {
                 let job = viewer.job(&id, queue).await?;
-                context.operator().await?.pass_wave(&job).await?;
+                context.operator().await?.pass_wave(&job, job.waves_passed + 1).await?;
                 output::say("The wave counts as passed.");
                 job
             }
@@ -148,35 +149,10 @@ fn print_job(context: &Context, job: &JobSummary) -> anyhow::Result<()> {
     output::print(&format!("Job {}: {}, {}.", job.id, progress(job), state(job)))
 }
 
-fn progress(job: &JobSummary) -> String {
-    let [handled, letters, returned] =
-        [job.handled, job.letters.max(job.handled), job.returned].map(human::number);
-    match (job.destinations.is_empty(), job.returned) {
-        (true, _) => format!("{handled} of {letters} discarded"),
-        (false, 0) => format!("{handled} of {letters} sent"),
-        (false, _) => format!("{handled} of {letters} sent, {returned} came back"),
-    }
-}
-
 fn state(job: &JobSummary) -> String {
-    let words = match (job.ending, &job.runner) {
-        (None, Some(runner)) => return format!("being run by {runner}"),
-        (None, None) => return format!("paused: `dlo jobs continue {}` carries on", job.id),
-        (Some(JobEnding::Passed | JobEnding::Done), _) if job.handled < job.letters => {
-            "done in part"
-        }
-        (Some(ending), _) => ending_in_words(ending),
-    };
-    words.to_owned()
-}
-
-pub fn ending_in_words(ending: JobEnding) -> &'static str {
-    match ending {
-        JobEnding::Passed | JobEnding::Done => "done",
-        JobEnding::CameBack => "stopped, because letters came back",
-        JobEnding::ErrorsLogged => "stopped, because the consumer logged errors",
-        JobEnding::Inconclusive => "stopped, because a wave was inconclusive",
-        JobEnding::Cancelled => "cancelled",
-        JobEnding::Replaced => "replaced by a later job",
+    let state = words::job::state(job);
+    match job.state {
+        Stage::Paused => format!("{state}: `dlo jobs continue {}` carries on", job.id),
+        Stage::Running | Stage::Ended => state,
     }
 }

@@ -1,15 +1,13 @@
 //! `dlo redrive --managed`.
 
 use anyhow::Context as _;
+use dlo_frontend::words::plan::{IDEMPOTENT, sending_time};
 use dlo_model::{QueueArn, human};
 use dlo_queue::Move;
 use dlo_redrive::{ManagedMove, Recorded};
 use serde_json::json;
 
-use super::{
-    plan_text::{IDEMPOTENT, sending_time},
-    session::Consent,
-};
+use super::session::Consent;
 use crate::{context::Context, exit::Exit, output};
 
 const MAX_PER_SECOND: f64 = 500.0;

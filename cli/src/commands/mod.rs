@@ -17,15 +17,10 @@ pub mod report;
 pub mod show;
 pub mod sweep;
 pub mod trace;
+pub mod ui;
 
 mod copy;
-mod edits_text;
 mod erase_json;
 mod erase_text;
 mod managed;
-mod plan_text;
-mod report_csv;
-mod report_text;
 mod session;
-mod timeline_text;
-mod trace_text;

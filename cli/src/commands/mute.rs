@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use clap::Args;
+use dlo_frontend::{input::when, words};
 use dlo_model::{QueueRef, human};
 use dlo_operations::Muted;
 use jiff::Timestamp;
@@ -10,7 +11,7 @@ use crate::{
     arguments::{Global, expect},
     context::Context,
     exit::Exit,
-    output, when,
+    output,
 };
 
 /// Silence a known failure. Its letters are still archived, and chat is notified if the rate rises tenfold
@@ -48,10 +49,8 @@ impl Mute {
             output::json(&json!({"id": incident, "muted": true, "until": until}))?;
         } else {
             let end = until.map_or("it is unmuted".into(), human::time);
-            let surge = human::count(per_hour.max(1) * 10, "letter");
-            output::print(&format!(
-                "Incident {incident} is muted until {end}. Chat still hears if it reaches {surge} in an hour."
-            ))?;
+            let exception = words::mute::exception(per_hour);
+            output::print(&format!("Incident {incident} is muted until {end}. {exception}"))?;
         }
         Ok(Exit::Done)
     }

@@ -68,8 +68,8 @@ impl Peek {
         let context = Context::new(global, Some(&self.queue)).await?;
         context.stop_on_interrupt();
         let peek = dlo_operations::Peek {
-            queues: context.queues.clone(),
-            policy: context.policy.clone(),
+            queues: context.connection.queues.clone(),
+            policy: context.connection.policy.clone(),
             logs: self.log_group.access(&context, Patience::OneLook),
             progress: context.progress.clone(),
             timeout: self.timeout,
@@ -77,7 +77,7 @@ impl Peek {
         let spinner = progress::spinner(&context.progress);
         let peeked = peek.run(&self.queue, context.deadline).await;
         spinner.finish_and_clear();
-        let Peeked { report, ledger, viewer } = peeked?;
+        let Peeked { report, ledger, viewer, .. } = peeked?;
 
         let renderer = Renderer { bucket: "", ..context.renderer() };
         let mut incidents = IncidentSummary::all(ledger.as_slice(), renderer);

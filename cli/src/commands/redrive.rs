@@ -6,12 +6,14 @@ use std::{
 
 use anyhow::Context as _;
 use clap::{Args, ValueEnum};
+use dlo_frontend::input::redrive::{DEFAULT_MAX_RETURNS, DEFAULT_RATE, To, rate};
+use dlo_frontend::input::when;
 use dlo_model::{
     QueueArn, QueueRef,
     ledger::{Pace, Waves},
 };
 use dlo_operations::open_queue;
-use dlo_redrive::{Directory, LetterSource, Operation, RedriveOptions, Request, edited};
+use dlo_redrive::{LetterSource, Operation, RedriveOptions, Request, edited};
 use dlo_sweep::Patience;
 
 use super::{
@@ -25,7 +27,7 @@ use crate::{
     exit::usage,
     filter::FilterArgs,
     log_group::LogGroupArg,
-    output, when,
+    output,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -51,7 +53,7 @@ pub struct Redrive {
     #[arg(value_parser = expect::<QueueRef>, required_unless_present = "incident")]
     queue: Option<QueueRef>,
     /// Send here, not where each letter was going: a queue, or the ARN of a function, topic or bus
-    #[arg(long, value_name = "QUEUE|ARN", value_parser = destination)]
+    #[arg(long, value_name = "QUEUE|ARN")]
     to: Option<To>,
     /// Send copies to the scratch queue of --to, and leave the letters open
     #[arg(long, requires = "to")]
@@ -67,7 +69,7 @@ pub struct Redrive {
     #[arg(long, value_name = "N")]
     limit: Option<u64>,
     /// Letters a second
-    #[arg(long, default_value = "50", value_parser = rate)]
+    #[arg(long, default_value_t = DEFAULT_RATE, value_parser = rate)]
     rate: f64,
     /// Watch each wave for this long at most [default: visibility timeout × maxReceiveCount]
     #[arg(long, value_name = "TIME", value_parser = when::duration)]
@@ -76,7 +78,7 @@ pub struct Redrive {
     #[arg(long, conflicts_with = "canary_wait")]
     no_canary: bool,
     /// Stop when more than this many come back
-    #[arg(long, value_name = "N", default_value_t = 5)]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_RETURNS)]
     max_returns: u64,
     /// Have SQS move the whole queue, with no waves
     #[arg(long, conflicts_with_all = ["from", "file", "limit", "canary_wait", "max_returns"])]
@@ -90,28 +92,6 @@ pub struct Redrive {
     log_group: LogGroupArg,
     #[command(flatten)]
     filter: FilterArgs,
-}
-
-#[derive(Clone)]
-enum To {
-    Queue(QueueRef),
-    Other(String),
-}
-
-fn destination(text: &str) -> Result<To, String> {
-    if Directory::is_other_than_queue(text) {
-        return Ok(To::Other(text.to_owned()));
-    }
-    let queue =
-        expect(text).map_err(|why| format!("{why}, or the ARN of a function, topic or bus"));
-    queue.map(To::Queue)
-}
-
-fn rate(text: &str) -> Result<f64, &'static str> {
-    let number = text.trim().trim_end_matches("/s").parse().ok();
-    number
-        .filter(|it| (0.1..=10_000.0).contains(it))
-        .ok_or("expected a number from 0.1 to 10000, with a point and no separators")
 }
 
 impl Redrive {
@@ -131,15 +111,15 @@ impl Redrive {
             .with_logs(self.log_group.access(&context, Patience::LooksAgain));
         if self.cancel {
             // It changes no ledger, so nothing about one may stand in its way.
-            let (_, facts) = open_queue(&context.queues, &given).await?;
+            let (_, facts) = open_queue(&context.connection.queues, &given).await?;
             return managed::cancel(&context, &operator.managed_move(facts.arn, None)).await;
         }
         let queue = operator.queue(&given).await?;
-        let mut to_queue = None;
-        if let Some(To::Queue(given)) = &self.to {
-            to_queue = Some(open_queue(&context.queues, given).await?.1.arn);
-        }
         if self.managed {
+            let mut to_queue = None;
+            if let Some(To::Queue(given)) = &self.to {
+                to_queue = Some(open_queue(&context.connection.queues, given).await?.1.arn);
+            }
             let per_second = managed::whole_rate(self.rate)
                 .ok_or_else(|| usage("with --managed, --rate is a whole number from 1 to 500"))?;
             let task = operator.managed_move(queue, to_queue);
@@ -157,12 +137,10 @@ impl Redrive {
         } else {
             self.canary_wait.map_or(Waves::WaitInFull, Waves::WaitAtMost)
         };
-        let mut to = None;
-        if let Some(queue) = to_queue {
-            to = Some(operator.directory().open(queue.as_str()).await?);
-        } else if let Some(To::Other(arn)) = &self.to {
-            to = Some(operator.directory().open(arn).await?);
-        }
+        let to = match &self.to {
+            Some(to) => Some(to.open(&operator).await?),
+            None => None,
+        };
         let options = RedriveOptions {
             to,
             pace: Pace { per_second: self.rate, waves, max_returns: self.max_returns },

@@ -1,16 +1,17 @@
 use clap::{Args, ValueEnum};
-use dlo_model::{QueueRef, ledger::report::Period};
-use jiff::Timestamp;
+use dlo_frontend::{
+    Page, begin,
+    input::when::{self, When},
+    words,
+};
+use dlo_model::QueueRef;
 
-use super::{report_text, timeline_text};
 use crate::{
     answers::{self, Answers},
     arguments::{Global, expect},
-    context::{self, Context},
+    context::Context,
     exit::{Exit, usage},
     output,
-    sheet::Page,
-    when::When,
 };
 
 /// Report on a period for each queue and owner, or write one incident's timeline
@@ -61,10 +62,10 @@ impl Report {
             let context = Context::new(global, only).await?;
             let viewer = context.viewer().await?;
             let timeline = viewer.timeline(incident, only, context.renderer()).await?;
-            print(format, &timeline, &timeline_text::page(&timeline))?;
+            print(format, &timeline, &words::timeline::page(&timeline))?;
             return Ok(Exit::Done);
         }
-        let period = self.period(context::begin().now())?;
+        let period = when::period(self.since, self.until, begin().now())?;
         let read = async |context: Context| {
             let viewer = context.viewer().await?;
             Ok(viewer.report(only, period, context.renderer()).await?)
@@ -72,23 +73,12 @@ impl Report {
         let Answers { found, failures } = answers::from_each_place(&global, only, read).await?;
         let mut report = dlo_operations::Report::combine(period, found);
         report.gaps.extend(failures);
-        print(format, &report, &report_text::page(&report))?;
+        print(format, &report, &words::report::page(&report))?;
         // The other formats have these in their text.
         if format == Format::Csv {
-            report_text::notes(&report).iter().for_each(|note| output::say(note));
+            words::report::notes(&report).iter().for_each(|note| output::say(note));
         }
         Ok(if report.gaps.is_empty() { Exit::Done } else { Exit::Partial })
-    }
-
-    fn period(&self, now: Timestamp) -> anyhow::Result<Period> {
-        let week = Period::week_before(self.until.map_or(now, |until| until.end(now)));
-        let period = Period { since: self.since.map_or(week.since, |it| it.start(now)), ..week };
-        if period.since >= period.until {
-            return Err(usage(
-                "--since is not before --until, or is in the future, so the period is empty",
-            ));
-        }
-        Ok(period)
     }
 }
 

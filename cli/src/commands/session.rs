@@ -1,11 +1,11 @@
 //! A redrive or a discard on the terminal: show the plan, ask, carry it out and say how it went.
 
 use clap::Args;
+use dlo_frontend::{failure, words};
 use dlo_redrive::{Outcome, Plan, RedriveError, Redriver};
 use serde_json::{Value, json};
 
-use super::plan_text;
-use crate::{context::Context, exit::Exit, failure, output};
+use crate::{context::Context, exit::Exit, output};
 
 #[derive(Args, Clone, Copy)]
 pub struct Consent {
@@ -28,8 +28,8 @@ pub async fn run(
     }
     let (mut shown, mut outcome) = (Value::Null, Outcome::default());
     let mut show = |plan: &Plan| {
-        output::say(&plan_text::describe(plan, &redriver.request, context.renderer().masker));
-        shown = plan_text::json(plan, &redriver.request);
+        output::say(&words::plan::describe(plan, &redriver.request, context.renderer().masker));
+        shown = words::plan::json(plan, &redriver.request);
     };
     let done = if consent.yes {
         redriver.run(show, &mut outcome).await
@@ -53,7 +53,7 @@ pub async fn run(
         let queue = redriver.queue.name();
         output::json(&json!({"queue": queue, "plan": shown, "outcome": outcome, "error": error}))?;
     } else {
-        output::print(&plan_text::summary(&outcome, &redriver.request))?;
+        output::print(&words::plan::summary(&outcome, &redriver.request))?;
     }
     let Some(error) = error else { return Ok(Exit::of(&outcome)) };
     output::say_error(&error);
@@ -62,10 +62,10 @@ pub async fn run(
 
 async fn dry_run(context: &Context, redriver: &Redriver<'_>) -> anyhow::Result<Exit> {
     let plan = redriver.plan().await?;
-    let text = plan_text::describe(&plan, &redriver.request, context.renderer().masker);
+    let text = words::plan::describe(&plan, &redriver.request, context.renderer().masker);
     if context.json {
         output::say(&text);
-        let (queue, plan) = (redriver.queue.name(), plan_text::json(&plan, &redriver.request));
+        let (queue, plan) = (redriver.queue.name(), words::plan::json(&plan, &redriver.request));
         output::json(&json!({"queue": queue, "plan": plan, "outcome": null, "error": null}))?;
     } else {
         output::print(&text)?;

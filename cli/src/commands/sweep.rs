@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use clap::Args;
+use dlo_frontend::{input::when, words};
 use dlo_model::{Mode, QueueRef, human, ledger::Reason};
 use dlo_sweep::{Patience, Report};
 
@@ -9,7 +10,7 @@ use crate::{
     context::Context,
     exit::Exit,
     log_group::LogGroupArg,
-    output, when,
+    output,
 };
 
 /// Archive a queue now and look up its letters' causes, as the stack's function does
@@ -35,7 +36,7 @@ impl Sweep {
         let context = Context::new(global, Some(&self.queue)).await?;
         let operator = context.operator().await?;
         context.stop_on_interrupt();
-        let mode = self.mode.unwrap_or(context.policy.mode);
+        let mode = self.mode.unwrap_or(context.connection.policy.mode);
         let logs = self.log_group.access(&context, Patience::LooksAgain);
         let report = operator.sweep(&self.queue, mode, self.timeout, logs).await?;
         if context.json {
@@ -79,10 +80,7 @@ pub fn conclude(report: &Report) -> Exit {
         Exit::Failed => output::say_error(detail),
         Exit::Done if detail.is_empty() => {}
         Exit::Done => output::say(detail),
-        _ => output::say(&format!(
-            "This is only a part: about {} not reached, because {detail}.",
-            human::count(report.not_reached.unwrap_or(0), "letter")
-        )),
+        _ => output::say(&words::sweep::shortfall(report)),
     }
     exit
 }

@@ -1,11 +1,11 @@
 use clap::Args;
+use dlo_frontend::words;
 use dlo_model::QueueRef;
 use dlo_operations::{
     Phrase,
     trace::{self, Coverage},
 };
 
-use super::trace_text;
 use crate::{
     answers::{self, Answers},
     arguments::{Global, expect},
@@ -48,9 +48,9 @@ impl Trace {
         if global.json {
             output::json(&trace)?;
         } else {
-            output::print(&trace_text::describe(&trace))?;
+            output::print(&words::trace::describe(&trace))?;
         }
-        for gap in trace.searched.iter().flat_map(trace_text::gaps) {
+        for gap in trace.searched.iter().flat_map(words::trace::gaps) {
             output::say(&format!("warning: {gap}"));
         }
         let is_damaged = trace.searched.iter().any(|queue| !queue.problems.is_empty());

@@ -4,14 +4,17 @@ use std::cmp::Reverse;
 
 use dlo_model::{
     QueueArn, QueueRef,
-    ledger::{Holder, JobEnding, JobId},
+    ledger::{Holder, Job, JobEnding, JobId, Ledger},
 };
 use dlo_redrive::{JobList, JobState, Redriver};
 use dlo_store::no_incidents;
+use futures::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::{OperationError, Operator, Viewer};
+
+const QUEUES_AT_ONCE: usize = 16;
 
 /// Its JSON is that of `dlo jobs --json`.
 #[derive(Clone, Serialize)]
@@ -31,6 +34,51 @@ pub struct JobSummary {
     pub handled: u64,
     pub returned: u64,
     pub waves_passed: u32,
+    /// Those that have been sent, in whole or in part. A job with no waves has none.
+    #[serde(skip)]
+    pub waves: Vec<Wave>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Wave {
+    /// The first is number 1.
+    pub number: u32,
+    pub letters: u64,
+    pub stage: WaveStage,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum WaveStage {
+    Sending,
+    /// It has been sent in full, and has not passed.
+    Sent,
+    Passed,
+}
+
+impl JobSummary {
+    /// The wave that a person can tell to go on.
+    pub fn watched_wave(&self) -> Option<u32> {
+        let sent = self.waves.iter().find(|wave| wave.stage == WaveStage::Sent);
+        sent.filter(|_| self.state != Stage::Ended).map(|wave| wave.number)
+    }
+}
+
+fn waves_of(job: &Job) -> Vec<Wave> {
+    if job.waves_sent == 0 {
+        return Vec::new();
+    }
+    let wave = |number| Wave {
+        number,
+        letters: job.letters_of_wave(number),
+        stage: if number <= job.waves_passed {
+            WaveStage::Passed
+        } else if number <= job.waves_sent {
+            WaveStage::Sent
+        } else {
+            WaveStage::Sending
+        },
+    };
+    (1..=job.waves_sent + 1).map(wave).filter(|wave| wave.letters > 0).collect()
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -44,10 +92,24 @@ pub enum Stage {
 impl Viewer {
     /// Newest first.
     pub async fn jobs(&self, only: Option<&QueueRef>) -> Result<Vec<JobSummary>, OperationError> {
-        let mut all = Vec::new();
-        for ledger in self.ledgers(only, no_incidents).await?.ledgers {
-            all.extend(self.jobs_of(&ledger.counts.queue_arn).await?);
-        }
+        let ledgers = self.ledgers(only, no_incidents).await?.ledgers;
+        self.jobs_in(ledgers.iter().collect()).await
+    }
+
+    /// Those that are running or paused, newest first. A queue whose counts have none costs nothing.
+    pub async fn unfinished_jobs(
+        &self,
+        ledgers: &[Ledger],
+    ) -> Result<Vec<JobSummary>, OperationError> {
+        let is_busy = |ledger: &&Ledger| ledger.counts.jobs.values().any(|job| job.end.is_none());
+        let mut jobs = self.jobs_in(ledgers.iter().filter(is_busy).collect()).await?;
+        jobs.retain(|job| job.state != Stage::Ended);
+        Ok(jobs)
+    }
+
+    async fn jobs_in(&self, ledgers: Vec<&Ledger>) -> Result<Vec<JobSummary>, OperationError> {
+        let reads: Vec<_> = ledgers.iter().map(|it| self.jobs_of(&it.counts.queue_arn)).collect();
+        let mut all: Vec<_> = stream::iter(reads).buffered(QUEUES_AT_ONCE).try_concat().await?;
         all.sort_by_key(|job| Reverse(job.approved_at));
         Ok(all)
     }
@@ -86,6 +148,7 @@ impl Viewer {
                 };
             summaries.push(JobSummary {
                 id,
+                waves: waves_of(&job),
                 queue_arn: queue.clone(),
                 state,
                 runner,
@@ -112,8 +175,9 @@ impl Operator {
         Ok(self.locker.cancel(&self.queue_of(job).await?, job.id).await?)
     }
 
-    pub async fn pass_wave(&self, job: &JobSummary) -> Result<(), OperationError> {
-        Ok(self.locker.pass_wave(&self.queue_of(job).await?, job.id).await?)
+    /// It fails unless that wave is the one being watched.
+    pub async fn pass_wave(&self, job: &JobSummary, wave: u32) -> Result<(), OperationError> {
+        Ok(self.locker.pass_wave(&self.queue_of(job).await?, job.id, wave).await?)
     }
 
     async fn queue_of(&self, job: &JobSummary) -> Result<QueueArn, OperationError> {

@@ -7,6 +7,7 @@ use dlo_queue::Queues;
 use dlo_runtime::Deadline;
 use dlo_store::{Store, all_incidents};
 use dlo_sweep::{LogAccess, Policy, Progress, Report, Sweeper, Urgency};
+use jiff::Timestamp;
 
 use crate::{OperationError, Viewer, lookup::open_queue, sweep::find_causes};
 
@@ -16,6 +17,7 @@ pub struct Peeked {
     pub ledger: Option<Ledger>,
     /// Of the letters that were read, which are kept in memory.
     pub viewer: Viewer,
+    pub ended_at: Timestamp,
 }
 
 pub struct Peek {
@@ -49,6 +51,7 @@ impl Peek {
         Ok(Peeked {
             report: swept.report,
             ledger,
+            ended_at: deadline.now(),
             viewer: Viewer { queues, store, policy, deadline },
         })
     }

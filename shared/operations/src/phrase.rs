@@ -44,6 +44,11 @@ impl Phrase {
         &self.pattern
     }
 
+    /// Whether it is the whole of this id. Digits such as `4711` are in many ids by chance.
+    pub(crate) fn is(&self, message_id: &str) -> bool {
+        self.text.eq_ignore_ascii_case(message_id)
+    }
+
     /// In lower case, if it has the form of the ids that SQS gives.
     pub(crate) fn as_message_id(&self) -> Option<String> {
         let is_hex = |group: &str| group.bytes().all(|byte| byte.is_ascii_hexdigit());

@@ -95,7 +95,8 @@ impl Viewer {
     ) -> Result<Report, OperationError> {
         let listing = self.ledgers(only, all_incidents).await?;
         let (mut parts, mut gaps) = (Vec::new(), listing.gaps());
-        let reads = listing.ledgers.iter().map(|it| Box::pin(self.part(it, period, renderer)));
+        let reads: Vec<_> =
+            listing.ledgers.iter().map(|it| Box::pin(self.part(it, period, renderer))).collect();
         let mut reads = stream::iter(reads).buffered(QUEUES_AT_ONCE);
         while let Some(read) = reads.next().await {
             match read {

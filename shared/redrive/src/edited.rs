@@ -6,7 +6,7 @@ use dlo_model::{QueueArn, Record};
 use serde::Deserialize;
 use serde_json::{Deserializer, Value};
 
-use crate::check;
+pub use crate::check::unsendable as why_unsendable;
 
 const FILE_MAX_MIB: u64 = 512;
 
@@ -81,7 +81,7 @@ fn checked(letter: &Value, queue: &QueueArn) -> Result<Record<'static>, String> 
     if record.queue_arn != queue.as_str() {
         return Err(format!("the letter is from {}; name that queue", record.queue_arn));
     }
-    check::unsendable(&record).map_or(Ok(record), |why| Err(why.to_owned()))
+    why_unsendable(&record).map_or(Ok(record), |why| Err(why.to_owned()))
 }
 
 #[cfg(test)]

@@ -62,7 +62,9 @@ pub enum RedriveError {
     DestinationChanged { job: JobId, found: String },
     #[error("job {job} is being run by {runner}; follow it with `dlo jobs follow {job}`")]
     JobIsRunning { job: JobId, runner: Holder },
-    #[error("job {0} is watching no wave just now; `dlo jobs` shows its progress")]
+    #[error(
+        "job {0} is watching no wave just now, or already a later one; `dlo jobs` shows its progress"
+    )]
     NoWaveIsWatched(JobId),
     #[error("job {0} has ended; `dlo jobs --all` says how")]
     JobHasEnded(JobId),

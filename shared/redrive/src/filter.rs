@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use dlo_model::{
     DAY, HOUR, IncidentId, Moment, Record,
-    ledger::{Counts, IndexEntry, Status},
+    ledger::{Counts, IndexEntry, PageSummary, Status, keys},
 };
 use dlo_store::Days;
 use jiff::Timestamp;
@@ -154,6 +154,14 @@ impl Selection {
         self.takes_incident(entry.incident_id)
             && (statuses.is_empty() || statuses.contains(&entry.status))
             && self.takes_id_and_time(&entry.message_id, entry.sent_at)
+    }
+
+    /// As far as the summary of a page of the index can tell.
+    pub fn may_match_on(&self, page: &PageSummary, counts: &Counts) -> bool {
+        if self.filter.statuses == [Status::Open] {
+            return page.open.keys().any(|id| self.takes_incident(*id));
+        }
+        self.days(counts).first.is_none_or(|first| page.last_segment >= keys::day(first))
     }
 
     pub fn takes_id_and_time(&self, message_id: &str, sent_at: Timestamp) -> bool {

@@ -136,15 +136,19 @@ impl QueueLocker {
         Ok((self.store.append_action(queue, after, &action).await?, action))
     }
 
-    /// Lets the wave that is being watched pass, on a person's word.
-    pub async fn pass_wave(&self, queue: &QueueArn, id: JobId) -> Result<(), RedriveError> {
+    /// Lets the wave that is being watched pass, on a person's word. `wave` is the one they saw.
+    pub async fn pass_wave(
+        &self,
+        queue: &QueueArn,
+        id: JobId,
+        wave: u32,
+    ) -> Result<(), RedriveError> {
         let (list, job) = self.unfinished(queue.name(), id).await?;
         // Said twice, or a moment late, it would pass a wave that nobody has seen.
-        if job.waves_sent <= job.waves_passed {
+        if job.waves_sent <= job.waves_passed || wave != job.waves_passed + 1 {
             return Err(RedriveError::NoWaveIsWatched(id));
         }
-        self.append(queue.name(), list.journal_at, id, ActionKind::PassWaves(job.waves_passed + 1))
-            .await?;
+        self.append(queue.name(), list.journal_at, id, ActionKind::PassWaves(wave)).await?;
         Ok(())
     }
 

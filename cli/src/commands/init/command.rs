@@ -2,6 +2,7 @@ use std::{fs, path::PathBuf};
 
 use anyhow::{Context as _, bail};
 use clap::Args;
+use dlo_frontend::{Archive, Connection, words};
 use dlo_model::QueueRef;
 use dlo_operations::setup::{self, Plan, SecretChoice, Secrets};
 use dlo_runtime::LogGroup;
@@ -15,11 +16,9 @@ use super::{
 };
 use crate::{
     arguments::{Global, expect},
-    commands::doctor,
     context::Context,
     exit::{Exit, Refusal, usage},
     output,
-    place::Place,
 };
 
 const DEFAULT_STACK: &str = "dead-letter-office";
@@ -76,11 +75,12 @@ impl Init {
         if self.terraform && matches!(source, Source::Checkout) {
             return Err(usage("--terraform needs --bundle; `make bundle` builds one"));
         }
-        let place = Place::only(&global)?;
-        let context = Context::at(&global, &place, self.queue.first()).await?;
+        let place = global.only_place()?;
+        let connection = Connection::open(&place, Archive::OfOnlyStack, self.queue.first()).await?;
+        let context = Context::of(connection.into(), &global);
         let stack = global.stack.as_deref().unwrap_or(DEFAULT_STACK);
 
-        let candidates = setup::candidates(&context.aws, &self.queue).await?;
+        let candidates = setup::candidates(&context.connection.aws, &self.queue).await?;
         // A deploy keeps each parameter that it is not given, such as one that drains.
         if candidates.stacks.iter().any(|it| it.name == stack) {
             return Err(usage(format!(
@@ -97,13 +97,13 @@ impl Init {
                 "so many queues and log groups do not fit in Lambda's 4 KB of variables; choose fewer, and then put patterns with `*` in WatchQueues and LogGroups",
             ));
         }
-        let secrets = Secrets::connect(&context.aws);
+        let secrets = Secrets::connect(&context.connection.aws);
         plan.tracker = self.services.tracker(stack, &secrets).await?;
         plan.chat = self.services.chat(stack, &secrets).await?;
         self.check(&plan, &context).await?;
         self.store_secrets(&mut plan, &secrets).await?;
 
-        let region = context.aws.region().map(ToString::to_string).unwrap_or_default();
+        let region = context.connection.aws.region().map(ToString::to_string).unwrap_or_default();
         let (profile, parameters) = (place.profile.as_deref(), plan.parameters());
         let deploy = Deploy { tool, source, stack, profile, region, parameters };
         fs::write(file, deploy.file()).with_context(|| format!("{file} could not be written"))?;
@@ -123,13 +123,14 @@ impl Init {
     }
 
     async fn check(&self, plan: &Plan, context: &Context) -> anyhow::Result<()> {
-        let services =
-            plan.services(&context.aws).map_err(|problems| usage(problems.to_string()))?;
+        let services = plan
+            .services(&context.connection.aws)
+            .map_err(|problems| usage(problems.to_string()))?;
         if self.no_check {
             return Ok(());
         }
-        let checkups = services.check_from_here(&context.aws, &context.deadline).await;
-        checkups.iter().for_each(|checkup| output::say(&doctor::describe(checkup)));
+        let checkups = services.check_from_here(&context.connection.aws, &context.deadline).await;
+        checkups.iter().for_each(|checkup| output::say(&words::doctor::checkup(checkup)));
         if checkups.iter().any(|checkup| !checkup.problems.is_empty()) {
             bail!("nothing was stored; mend that and run it again, or pass --no-check");
         }

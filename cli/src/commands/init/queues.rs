@@ -1,10 +1,11 @@
 //! Showing the dead-letter queues, and asking which to watch.
 
 use dialoguer::Input;
+use dlo_frontend::columns;
 use dlo_model::human;
 use dlo_operations::setup::{Candidate, Candidates, Plan};
 
-use crate::{columns, exit::usage, output};
+use crate::{exit::usage, output};
 
 pub fn show(candidates: &Candidates) {
     for warning in &candidates.warnings {

@@ -6,15 +6,15 @@ use super::{Form, body::BINARY_LEAST_CHARS};
 
 const VARINT_MAX_BYTES: usize = 10;
 
-/// Whether a short run of base64's characters is binary data, rather than a word or an id.
-pub fn is_short_base64(text: &str) -> bool {
+/// The bytes of a short run of base64's characters. Nothing, if it is rather a word or an id.
+pub fn of_short_base64(text: &str) -> Option<Vec<u8>> {
     let text = text.trim();
     if text.len() >= BINARY_LEAST_CHARS {
-        return false;
+        return None;
     }
-    let Ok(bytes) = BASE64_STANDARD.decode(text) else { return false };
+    let bytes = BASE64_STANDARD.decode(text).ok()?;
     let is_unreadable = !str::from_utf8(&bytes).is_ok_and(|decoded| !has_controls(decoded));
-    is_protobuf(&bytes) || (text.ends_with('=') && is_unreadable)
+    (is_protobuf(&bytes) || (text.ends_with('=') && is_unreadable)).then_some(bytes)
 }
 
 /// Whether decoded bytes are binary data, although they are valid UTF-8.

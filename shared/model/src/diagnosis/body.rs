@@ -54,6 +54,7 @@ impl Form {
 pub enum Body<'a> {
     Json(Value),
     Text(Form, Cow<'a, str>),
+    Binary(Vec<u8>),
     Unreadable(Form),
 }
 
@@ -61,6 +62,7 @@ impl Body<'_> {
     pub fn form(&self) -> Form {
         match self {
             Self::Json(_) => Form::Json,
+            Self::Binary(_) => Form::Binary,
             Self::Text(form, _) | Self::Unreadable(form) => *form,
         }
     }
@@ -115,12 +117,13 @@ impl Decoder<'_> {
                 *self.inflatable_bytes = left;
                 bytes = inflated;
             }
-            Some(Inflated { is_whole: false, .. }) => return Body::Unreadable(Form::Binary),
+            Some(Inflated { is_whole: false, .. }) => return Body::Binary(bytes),
             None => {}
         }
         match String::from_utf8(bytes) {
             Ok(text) if !text.bytes().any(|byte| byte < b'\t') => self.parse(text.into()),
-            _ => Body::Unreadable(Form::Binary),
+            Ok(text) => Body::Binary(text.into_bytes()),
+            Err(error) => Body::Binary(error.into_bytes()),
         }
     }
 

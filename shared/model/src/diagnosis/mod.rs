@@ -5,6 +5,7 @@
 mod binary;
 mod body;
 mod chain;
+mod contents;
 mod diagnoser;
 mod enclosed;
 mod envelopes;
@@ -34,6 +35,7 @@ mod trace;
 mod unwrap;
 
 pub use body::Form;
+pub use contents::{Contents, Payload};
 pub(crate) use diagnoser::DrillKind;
 pub use diagnoser::{DRILL_KIND, Diagnoser};
 pub(crate) use enclosed::enclosed_len;

@@ -24,7 +24,7 @@ pub fn sample(letter: &Letter) -> Option<Value> {
             Some(prune(&json, &mut budget, MAX_DEPTH))
         }
         Body::Text(_, text) => Some(start_of(&text, TEXT_MAX_BYTES).into()),
-        Body::Unreadable(_) => None,
+        Body::Binary(_) | Body::Unreadable(_) => None,
     }
 }
 

@@ -95,12 +95,12 @@ impl Layers<'_> {
             self.read_payload(&body);
         }
         let Body::Text(form, text) = body else { return body };
-        if binary::is_short_base64(&text) {
+        if let Some(bytes) = binary::of_short_base64(&text) {
             self.found.envelopes.push(BASE64);
-            return Body::Unreadable(Form::Binary);
+            return Body::Binary(bytes);
         }
         if binary::passes_for_text(form, &text) {
-            return Body::Unreadable(Form::Binary);
+            return Body::Binary(text.into_owned().into_bytes());
         }
         let form = envelopes::read_text(form, &text, &mut self.found);
         Body::Text(form, text)
@@ -140,7 +140,7 @@ impl Layers<'_> {
         match body {
             Body::Json(json) => usual::read_json(json, &mut self.found),
             Body::Text(Form::Xml, text) => xml::read_as_released(text, &mut self.found),
-            Body::Text(..) | Body::Unreadable(_) => {}
+            Body::Text(..) | Body::Binary(_) | Body::Unreadable(_) => {}
         }
     }
 }

@@ -31,3 +31,4 @@ pub use alarm::Backlog;
 pub use delivery::{Delivery, quiet_label};
 pub use renderer::{IncidentView, Renderer};
 pub use safe::{Safe, Shareable};
+pub use ticket::Sections;

@@ -13,6 +13,21 @@ use crate::{
 };
 
 const SPARKLINE_BARS: u8 = 24;
+const SENT: &str = "Sent";
+const EXPIRES: &str = "Oldest letter expires";
+const INCIDENT: &str = "Incident";
+
+pub struct Sections {
+    pub cause: Vec<Block>,
+    pub clues: Vec<Line>,
+    pub hints: Vec<Line>,
+    /// What came of its redrives.
+    pub outcomes: Vec<Block>,
+    pub told: Block,
+    /// Without those that a page has at its top.
+    pub details: Block,
+    pub payload: Vec<Block>,
+}
 
 impl IncidentView<'_> {
     pub fn ticket(&self) -> Document {
@@ -28,7 +43,7 @@ impl IncidentView<'_> {
             blocks.extend([Block::Heading("Next steps"), self.next_steps()]);
             blocks.extend(self.way_back());
         }
-        blocks.extend([Block::Heading("Details"), self.facts()]);
+        blocks.extend([Block::Heading("Details"), Block::Facts(self.facts())]);
         blocks.extend(self.payload());
         Document { title: self.title(), blocks }
     }
@@ -36,17 +51,36 @@ impl IncidentView<'_> {
     /// The ticket's text, with what only the ledger knows: its link, who was told, and who did what.
     pub fn dossier(&self, alerts: &Alerts) -> Document {
         let mut document = self.ticket();
-        let mute = self.incident.mute_at(self.renderer.now).map(|mute| {
-            let until = mute.until.map_or("it is unmuted".into(), human::time);
-            ("Muted", Line::new(safe!("by {} until {}", Safe::identity(&mute.by), until)))
-        });
-        let facts = self.delivery_facts(alerts).into_iter().chain(mute).collect();
         let after = Timestamp::UNIX_EPOCH;
         let history = [News::Handled { after }, News::Outcome { after }]
             .into_iter()
             .flat_map(|it| self.news(it));
-        document.blocks.splice(1..1, [Block::Facts(facts)].into_iter().chain(history));
+        document.blocks.splice(1..1, [self.who_was_told(alerts)].into_iter().chain(history));
         document
+    }
+
+    /// The dossier without its commands, for a page that has buttons and lays it out itself.
+    pub fn sections(&self, alerts: &Alerts) -> Sections {
+        let shortfall = self.renderer.shortfall(&self.ledger.counts);
+        let mut details = self.facts();
+        details.retain(|(label, _)| ![SENT, EXPIRES, INCIDENT].contains(label));
+        Sections {
+            cause: self.cause_blocks().into_iter().chain(shortfall).collect(),
+            clues: self.clues(),
+            hints: self.hints(),
+            outcomes: self.news(News::Outcome { after: Timestamp::UNIX_EPOCH }),
+            told: self.who_was_told(alerts),
+            details: Block::Facts(details),
+            payload: self.payload(),
+        }
+    }
+
+    fn who_was_told(&self, alerts: &Alerts) -> Block {
+        let mute = self.incident.mute_at(self.renderer.now).map(|mute| {
+            let until = mute.until.map_or("it is unmuted".into(), human::time);
+            ("Muted", Line::new(safe!("by {} until {}", Safe::identity(&mute.by), until)))
+        });
+        Block::Facts(self.delivery_facts(alerts).into_iter().chain(mute).collect())
     }
 
     /// What is kept up to date in a ticket whose first text a person has edited.
@@ -54,10 +88,7 @@ impl IncidentView<'_> {
         let mut blocks =
             vec![Block::Heading("Latest counts"), Block::Paragraph(self.status_line())];
         blocks.extend(self.renderer.shortfall(&self.ledger.counts));
-        blocks.push(Block::Facts(vec![
-            ("Sent", self.arrivals()),
-            ("Oldest letter expires", self.expiry()),
-        ]));
+        blocks.push(Block::Facts(vec![(SENT, self.arrivals()), (EXPIRES, self.expiry())]));
         Document { title: self.title(), blocks }
     }
 
@@ -104,7 +135,7 @@ impl IncidentView<'_> {
             .text(safe!(" (a bar is {})", human::duration(each)))
     }
 
-    fn facts(&self) -> Block {
+    fn facts(&self) -> Vec<(&'static str, Line)> {
         let renderer = &self.renderer;
         let counts = &self.ledger.counts;
         let evidence = self.evidence;
@@ -128,17 +159,17 @@ impl IncidentView<'_> {
             ("Earlier incident, by shape", of_shape.map(|view| view.mention())),
             ("Dead-letter queue", Some(renderer.place(queue))),
             ("Source queue", self.description.source_queue_arn.as_ref().map(queue_link)),
-            ("Sent", Some(self.arrivals())),
-            ("Oldest letter expires", Some(self.expiry())),
+            (SENT, Some(self.arrivals())),
+            (EXPIRES, Some(self.expiry())),
             ("Archive", archive),
             ("Not reached", Some(Line::new(human::count(counts.not_archived(), "letter")))),
             ("First message id", example),
             ("Traces", self.traces()),
             ("Wrapped in", envelopes),
             ("Grouped by", Some(self.grouped_by())),
-            ("Incident", Some(Line::default().code(safe!("{}", self.id)))),
+            (INCIDENT, Some(Line::default().code(safe!("{}", self.id)))),
         ];
         let known = facts.into_iter().filter_map(|(label, line)| Some((label, line?)));
-        Block::Facts(Renderer::ownership(&counts.profile).chain(known).chain(ignored).collect())
+        Renderer::ownership(&counts.profile).chain(known).chain(ignored).collect()
     }
 }

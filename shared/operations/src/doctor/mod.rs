@@ -10,5 +10,5 @@ mod tags;
 
 pub use dlo_outbound::{Checkup, Problem};
 pub use examination::{DeadLetterQueue, Examination, examine};
-pub use finding::{Finding, Ignored};
+pub use finding::{Finding, Ignored, Severity};
 pub use services::Services;

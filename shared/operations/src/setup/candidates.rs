@@ -62,7 +62,8 @@ pub async fn candidates(
         };
         wanted.extend(survey.queues.values().filter(is_offered));
     }
-    let described = wanted.into_iter().map(|queue| describe(queue, &survey, &stacks, &logs));
+    let described: Vec<_> =
+        wanted.into_iter().map(|queue| describe(queue, &survey, &stacks, &logs)).collect();
     let mut queues: Vec<_> = stream::iter(described).buffered(QUEUES_AT_ONCE).collect().await;
     queues.sort_by(|a, b| (b.letters, a.arn.name()).cmp(&(a.letters, b.arn.name())));
     queues.dedup_by(|a, b| a.arn == b.arn);

@@ -3,5 +3,7 @@
 mod batches;
 mod events;
 mod reading;
+mod recent;
 
 pub use events::{Milestone, Timeline, TimelineEvent};
+pub use recent::recent_events;

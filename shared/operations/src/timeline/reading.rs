@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 
 use dlo_model::{
     IncidentId, QueueRef,
-    ledger::{Action, ActionKind, Incident, IndexEntry, JobId, Ledger, Status, report::Episode},
+    ledger::{Action, ActionKind, Incident, IndexEntry, JobId, Status, report::Episode},
     wording::Renderer,
 };
-use jiff::Timestamp;
 
-use super::{Milestone, Timeline, TimelineEvent, batches::Batches};
+use super::{Milestone, Timeline, TimelineEvent, batches::Batches, recent::moments_of_ledger};
 use crate::{OperationError, Viewer};
 
 impl Viewer {
@@ -79,30 +78,6 @@ fn summarise(page: &[IndexEntry], is_own: impl Fn(IncidentId) -> bool) -> (Batch
     Episode::merge_overlapping(&mut episodes);
     episodes.shrink_to_fit();
     (batches, episodes)
-}
-
-fn moments_of_ledger(ledger: &Ledger, id: IncidentId) -> Vec<(Timestamp, Milestone)> {
-    let Some(incident) = ledger.counts.incidents.get(&id) else { return Vec::new() };
-    let consumer = ledger.details.descriptions.get(&id).and_then(|it| it.consumer.as_ref());
-    let deployed = consumer.and_then(|consumer| {
-        let function = consumer.function.as_ref()?;
-        Some((function.deployed_at?, Milestone::Deployed { function: function.name.clone() }))
-    });
-    let state = ledger.tickets.incidents.get(&id);
-    let opened = state.and_then(|state| {
-        let url = state.claim.ticket.as_ref()?.url.clone();
-        Some((state.claim.created_at?, Milestone::TicketOpened { url }))
-    });
-    let closed_at = state.and_then(|state| state.closed.map(|it| it.at).or(state.back_since));
-    let all = [
-        deployed,
-        Some((incident.first_sent_at, Milestone::FirstLetterSent)),
-        Some((incident.opened_at, Milestone::Noticed)),
-        (incident.arrived() > 1).then_some((incident.last_sent_at, Milestone::LastLetterSent)),
-        opened,
-        closed_at.map(|at| (at, Milestone::TicketClosed)),
-    ];
-    all.into_iter().flatten().collect()
 }
 
 /// `jobs` are those that have redriven the incident's letters.

@@ -11,10 +11,9 @@ use dlo_redrive::{Observer, Update};
 use dlo_store::{Days, IndexReader, Store, StoreError};
 use futures::TryStreamExt;
 use jiff::Timestamp;
-use regex::Regex;
 
 use super::Coverage;
-use crate::{attempts::Attempts, lost::missing_segments, sighting::Sighting};
+use crate::{Phrase, attempts::Attempts, lost::missing_segments, sighting::Sighting};
 
 pub struct Finder<'a> {
     pub store: &'a Store,
@@ -56,7 +55,7 @@ impl Finder<'_> {
         Ok(Found { attempts, more: 0 })
     }
 
-    pub async fn by_text(&mut self, pattern: &Regex, room: usize) -> Result<Found, StoreError> {
+    pub async fn by_text(&mut self, phrase: &Phrase, room: usize) -> Result<Found, StoreError> {
         let queue = self.coverage.queue.clone();
         let segments = self.store.segments(&queue, Days::default()).await?;
         self.coverage.segments = segments.len() as u64;
@@ -65,10 +64,10 @@ impl Finder<'_> {
 
         (self.observer)(Update::Searching(queue.clone(), self.coverage.segments));
         let newest_first = segments.iter().rev().map(|name| keys::segment(&queue, name));
-        let scanned = self.scan(newest_first.collect(), pattern, &mut matches).await;
+        let scanned = self.scan(newest_first.collect(), phrase, &mut matches).await;
         (self.observer)(Update::Paused);
         (self.coverage.letters, self.coverage.unopened) = scanned?;
-        self.scan(self.store.edits_keys(&queue).await?, pattern, &mut matches).await?;
+        self.scan(self.store.edits_keys(&queue).await?, phrase, &mut matches).await?;
 
         // Reading the whole index takes as long again, and is needed only if the numbers differ.
         if self.coverage.letters != self.indexed_letters() {
@@ -96,15 +95,13 @@ impl Finder<'_> {
     async fn scan(
         &mut self,
         keys: Vec<String>,
-        pattern: &Regex,
+        phrase: &Phrase,
         matches: &mut Matches,
     ) -> Result<(u64, u64), StoreError> {
-        let pattern = pattern.clone();
-        let inspect = move |record: &Record<'_>| match find_in_letter(record, &pattern) {
+        let phrase = phrase.clone();
+        let inspect = move |record: &Record<'_>| match find_in_letter(record, phrase.pattern()) {
             TextMatch::Found => Some(Noted::Match(Sighting::of(record))),
-            _ if is_whole_match(&pattern, &record.message_id) => {
-                Some(Noted::Match(Sighting::of(record)))
-            }
+            _ if phrase.is(&record.message_id) => Some(Noted::Match(Sighting::of(record))),
             TextMatch::Unopened => Some(Noted::Unopened),
             TextMatch::Absent => None,
         };
@@ -130,9 +127,4 @@ impl Finder<'_> {
         }
         Ok((letters, unopened))
     }
-}
-
-/// Digits such as `4711` are in many message ids by chance.
-fn is_whole_match(pattern: &Regex, message_id: &str) -> bool {
-    pattern.find(message_id).is_some_and(|found| found.len() == message_id.len())
 }

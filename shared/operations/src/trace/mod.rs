@@ -2,10 +2,12 @@
 
 mod coverage;
 mod find;
+mod one_letter;
 mod story;
 mod telling;
 mod tracer;
 
 pub use coverage::Coverage;
+pub use one_letter::TracedLetter;
 pub use story::{Event, Happening, Story};
 pub use tracer::{SearchedBy, Trace};

@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use dlo_model::{
-    IncidentId, QueueName, Record, Safe,
+    IncidentId, QueueArn, QueueName, Record, Safe,
     ledger::{Action, HandledLetter, IndexEntry, JobId, Ledger, Status},
     wording::Renderer,
 };
 use dlo_redrive::Changes;
-use dlo_store::{Store, StoreError};
+use dlo_store::{SegmentReader, Store, StoreError};
 use jiff::Timestamp;
 
-use super::{Event, Happening};
+use super::{Event, Happening, Story};
 use crate::attempts::Attempts;
 
 /// The rest of a story is in the index and the journal, so a long one costs no more than this.
@@ -104,9 +104,34 @@ impl Sources {
             segments.extend(archived.take(SEGMENTS_PER_STORY).map(|entry| entry.segment.clone()));
         }
         self.segments_read = segments.len() as u64;
-        let mut reader = store.read_segments(queue, segments);
+        self.read_segments(store.read_segments(queue, segments), |id| attempts.contains(id)).await
+    }
+
+    /// It is read now, unless the story needed it too.
+    pub async fn take_record(
+        &mut self,
+        store: &Store,
+        queue: &QueueName,
+        entry: &IndexEntry,
+    ) -> Result<Option<Record<'static>>, StoreError> {
+        if entry.is_erased() {
+            return Ok(None);
+        }
+        if !self.records.contains_key(&entry.message_id) {
+            let reader = store.read_segments(queue, [entry.segment.clone()]);
+            self.read_segments(reader, |id| id == entry.message_id).await?;
+        }
+        let record = self.records.remove(&entry.message_id);
+        Ok(record.map(|record| Record { incident_id: entry.incident_id, ..record }))
+    }
+
+    async fn read_segments(
+        &mut self,
+        mut reader: SegmentReader,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<(), StoreError> {
         while let Some((_, record)) = reader.next().await? {
-            if attempts.contains(&record.message_id) {
+            if is_wanted(&record.message_id) {
                 self.records.insert(record.message_id.to_string(), record);
             }
         }
@@ -115,7 +140,20 @@ impl Sources {
     }
 
     /// For one letter's attempts, from its first to its newest.
-    pub fn events(&self, attempts: &[&IndexEntry]) -> Vec<Event> {
+    pub fn story(&self, queue: &QueueArn, attempts: &[&IndexEntry]) -> Option<Story> {
+        let (first, newest) = (attempts.first()?, attempts.last()?);
+        Some(Story {
+            place: None,
+            queue_arn: queue.clone(),
+            message_id: first.message_id.clone(),
+            events: self.events(attempts),
+            status: newest.status,
+            may_be_in_queue: newest.may_be_queued(),
+            is_still_archived: false,
+        })
+    }
+
+    fn events(&self, attempts: &[&IndexEntry]) -> Vec<Event> {
         let mut events = Vec::new();
         let mut add = |at, what| events.push(Event { at, what });
         let mut last_incident = None;

@@ -118,7 +118,7 @@ impl Tracer<'_> {
         let room = self.limit.saturating_sub(trace.letters.len());
         let Found { attempts, more } = match id {
             Some(id) => finder.by_id(&id).await?,
-            None => finder.by_text(self.phrase.pattern(), room).await?,
+            None => finder.by_text(self.phrase, room).await?,
         };
         trace.more += more;
         let mut letters = attempts.by_letter();
@@ -131,16 +131,13 @@ impl Tracer<'_> {
         coverage.segments = coverage.segments.max(sources.segments_read);
         coverage.problems.extend_from_slice(&sources.problems);
         for attempts in letters {
-            let (Some(first), Some(newest)) = (attempts.first(), attempts.last()) else { continue };
-            trace.letters.push(Story {
-                queue_arn: index.snapshot.counts.queue_arn.clone(),
-                message_id: first.message_id.clone(),
-                events: sources.events(&attempts),
-                status: newest.status,
-                place: None,
-                may_be_in_queue: newest.may_be_queued() && !coverage.is_deleted,
-                is_still_archived: newest.is_erased() && trace.searched_by == SearchedBy::Text,
-            });
+            let Some(mut story) = sources.story(&index.snapshot.counts.queue_arn, &attempts) else {
+                continue;
+            };
+            story.may_be_in_queue &= !coverage.is_deleted;
+            story.is_still_archived = trace.searched_by == SearchedBy::Text
+                && attempts.last().is_some_and(|newest| newest.is_erased());
+            trace.letters.push(story);
         }
         Ok(())
     }

@@ -28,21 +28,25 @@ enum Standing {
 }
 
 impl<'a> Runner<'a> {
+    /// Nothing, if others have taken every letter since the plan, so that there is no job to make.
     pub async fn begin(
         locker: &'a QueueLocker,
         (request, plan): (&'a Request, &'a Plan),
         (id, lease): (JobId, Lease<JobRunner>),
         outcome: &'a mut Outcome,
-    ) -> Result<Self, RedriveError> {
+    ) -> Result<Option<Self>, RedriveError> {
         let work = async |lock: &mut QueueLock| {
             let mut taken = HashSet::new();
             if plan.continues.is_none() {
                 taken = letters_of_others(locker, plan, lock).await?;
+                if is_overtaken(plan, &taken, lock).await? {
+                    return Ok((None, lock.index(), taken));
+                }
                 approve(locker, (request, plan), id, &taken, lock).await?;
             }
             attend(lock, id, locker.deadline.now());
             lock.commit().await?;
-            Ok((StoredJob::of(id, lock)?, lock.index(), taken))
+            Ok((Some(StoredJob::of(id, lock)?), lock.index(), taken))
         };
         let (stored, index, taken) = locker.hold(&plan.queue, Purpose::Ledger, work).await?;
 
@@ -57,9 +61,10 @@ impl<'a> Runner<'a> {
                 Standing::Kept => kept.push(letter),
             }
         }
+        let Some(stored) = stored else { return Ok(None) };
         let per_second = request.redrive().map_or(f64::MAX, |options| options.pace.per_second);
         let behind = if plan.reaches_more { plan.out_of_reach } else { 0 };
-        Ok(Self {
+        Ok(Some(Self {
             archived: PendingLetters::new(archived, request, &locker.store, plan.queue.name()),
             behind: Behind { letters: behind, passed_over: taken },
             routes: plan.routes.clone(),
@@ -73,7 +78,7 @@ impl<'a> Runner<'a> {
             lease,
             stored,
             kept,
-        })
+        }))
     }
 }
 
@@ -103,6 +108,23 @@ async fn letters_of_others(
         taken.extend(locker.approval_of(queue, id, &job).await?.keys());
     }
     Ok(taken)
+}
+
+/// Whether each of the plan's letters has been handled since, or is another job's. That is so when
+/// one plan is approved in two places.
+async fn is_overtaken(
+    plan: &Plan,
+    taken: &HashSet<LetterKey>,
+    lock: &mut QueueLock,
+) -> Result<bool, RedriveError> {
+    if lock.counts().actions <= plan.journal_at {
+        return Ok(false);
+    }
+    lock.commit().await?;
+    let standings = read_standings(plan, lock.index()).await?;
+    Ok(plan.chosen.iter().zip(standings).all(|(letter, standing)| {
+        taken.contains(&letter.key) || matches!(standing, Standing::LeftOut(_))
+    }))
 }
 
 async fn approve(

@@ -28,8 +28,8 @@ pub async fn run(
     let id = plan.continues.unwrap_or_else(|| JobId::from(locker.for_next_turn().short_id()));
     let lease = locker.take_job(plan.queue.name(), id).await?;
     let work = async {
-        let mut runner =
-            Runner::begin(locker, (request, plan), (id, lease.clone()), outcome).await?;
+        let begun = Runner::begin(locker, (request, plan), (id, lease.clone()), outcome).await?;
+        let Some(mut runner) = begun else { return Ok(()) };
         runner.outcome.job = Some(id);
         locker.notify(Update::JobBegan(id));
         locker.notify(Update::Handling(plan.letters()));

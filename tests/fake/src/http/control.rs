@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use dlo_model::{Attribute, Letter, examples};
+use jiff::Timestamp;
 use serde::{Deserialize, de::Error};
 use serde_json::{Value, json};
 
@@ -15,6 +16,8 @@ struct Fill {
     /// Pads each letter to this size.
     bytes: Option<usize>,
     group: Option<String>,
+    /// How many of the four kinds of order there are.
+    kinds: Option<usize>,
 }
 
 /// Messages that keep the ids and times they once had, which no call to SQS can give them.
@@ -38,6 +41,15 @@ struct LogAccess {
     access: Access,
 }
 
+/// What one invocation logged.
+#[derive(Deserialize)]
+struct Logged {
+    group: String,
+    stream: String,
+    at: Timestamp,
+    lines: Vec<String>,
+}
+
 pub fn act(world: &mut World, command: &str, body: &[u8]) -> Result<Value, serde_json::Error> {
     match command {
         "faults" => world.faults = serde_json::from_slice(body)?,
@@ -45,6 +57,11 @@ pub fn act(world: &mut World, command: &str, body: &[u8]) -> Result<Value, serde
         "restore" => restore(world, serde_json::from_slice(body)?)?,
         "flood" => world.flood(&serde_json::from_slice(body)?).map_err(Error::custom)?,
         "consumer" => world.logs.consumers.push(serde_json::from_slice(body)?),
+        "log" => {
+            for Logged { group, stream, at, lines } in serde_json::from_slice::<Vec<_>>(body)? {
+                world.logs.group(&group).put_shared(&stream, at, &lines.into());
+            }
+        }
         "log_faults" => world.logs.faults = serde_json::from_slice(body)?,
         "log_access" => {
             let LogAccess { group, access } = serde_json::from_slice(body)?;
@@ -68,11 +85,12 @@ fn restore(
     Ok(())
 }
 
-fn fill(world: &mut World, Fill { queue, letters, bytes, group }: &Fill) {
+fn fill(world: &mut World, Fill { queue, letters, bytes, group, kinds }: &Fill) {
     const KINDS: [&str; 4] = ["OrderPlaced", "OrderPaid", "OrderShipped", "OrderRefunded"];
+    let kinds = kinds.unwrap_or(KINDS.len()).clamp(1, KINDS.len());
     for _ in 0..*letters {
         let mut order = examples::order(&mut world.random);
-        order["type"] = KINDS[world.random.usize(..KINDS.len())].into();
+        order["type"] = KINDS[world.random.usize(..kinds)].into();
         if let Some(bytes) = bytes {
             let room = bytes.saturating_sub(order.to_string().len() + r#","scan":"""#.len());
             order["scan"] =

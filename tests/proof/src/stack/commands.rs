@@ -70,7 +70,7 @@ impl Stack {
             let jobs = operator.viewer.jobs(None).await?;
             match (jobs.iter().find(|job| job.ending.is_none()), steering) {
                 (Some(job), Steering::Cancel) => operator.cancel_job(job).await,
-                (Some(job), Steering::GoOn) => operator.pass_wave(job).await,
+                (Some(job), Steering::GoOn) => operator.pass_wave(job, job.waves_passed + 1).await,
                 (None, _) => Ok(()),
             }
         };

@@ -17,6 +17,13 @@ pub struct Arrivals {
     hours: BTreeMap<i64, u64>,
 }
 
+/// Letters by when they were sent, in bars of equal length.
+pub struct Histogram {
+    pub starts_at: Timestamp,
+    pub bar_length: SignedDuration,
+    pub bars: Vec<u64>,
+}
+
 impl Arrivals {
     pub(crate) fn add(&mut self, sent_at: Timestamp) {
         let minute = sent_at.as_second().div_euclid(60);
@@ -37,13 +44,39 @@ impl Arrivals {
     /// At most `max_bars` counts from the first letter to the last, and the time that each covers.
     pub fn histogram(&self, max_bars: u8) -> (Vec<u64>, SignedDuration) {
         let mut fitted = self.clone();
-        while fitted.width() > i64::from(max_bars.max(2)) {
-            fitted.widen();
-        }
+        fitted.fit(max_bars);
         let first = fitted.buckets.keys().next().copied().unwrap_or(0);
-        let bar = |offset| fitted.buckets.get(&(first + offset)).copied().unwrap_or(0);
-        let bars = (0..fitted.width()).map(bar).collect();
-        (bars, SignedDuration::from_mins(1 << fitted.scale.min(40)))
+        let bars = (0..fitted.width()).map(|offset| fitted.letters_in(first + offset)).collect();
+        (bars, fitted.bucket_length())
+    }
+
+    /// Exactly `bars` counts that end with the present, so that a quiet since the last letter shows.
+    pub fn until(&self, now: Timestamp, bars: u8) -> Histogram {
+        let mut fitted = self.clone();
+        fitted.buckets.entry(now.as_second().div_euclid(60) >> self.scale.min(62)).or_default();
+        fitted.fit(bars);
+        let last = fitted.buckets.keys().next_back().copied().unwrap_or(0);
+        let first = last - i64::from(bars) + 1;
+        let start = first.saturating_mul(fitted.bucket_length().as_secs());
+        Histogram {
+            starts_at: Timestamp::from_second(start).unwrap_or(Timestamp::MIN),
+            bar_length: fitted.bucket_length(),
+            bars: (first..=last).map(|bucket| fitted.letters_in(bucket)).collect(),
+        }
+    }
+
+    fn letters_in(&self, bucket: i64) -> u64 {
+        self.buckets.get(&bucket).copied().unwrap_or(0)
+    }
+
+    fn bucket_length(&self) -> SignedDuration {
+        SignedDuration::from_mins(1 << self.scale.min(40))
+    }
+
+    fn fit(&mut self, max_bars: u8) {
+        while self.width() > i64::from(max_bars.max(2)) {
+            self.widen();
+        }
     }
 
     fn width(&self) -> i64 {
@@ -83,5 +116,15 @@ mod tests {
         assert!(year.buckets.len() <= 48 && year.hours.len() == 24);
         assert_eq!(year.buckets.values().sum::<u64>(), 8_760);
         assert_eq!(year.busiest_hour(), 1);
+    }
+
+    #[test]
+    fn bars_that_end_with_the_present_show_the_quiet_since_the_last_letter() {
+        let at = |time: &str| format!("2026-03-01T{time}:00Z").parse::<Timestamp>().unwrap();
+        let mut arrivals = Arrivals::default();
+        ["09:00", "09:01", "09:02"].into_iter().for_each(|time| arrivals.add(at(time)));
+        let histogram = arrivals.until(at("09:09"), 6);
+        assert_eq!(histogram.bars, [0, 2, 1, 0, 0, 0]);
+        assert_eq!((histogram.starts_at, histogram.bar_length.as_mins()), (at("08:58"), 2));
     }
 }

@@ -89,6 +89,13 @@ impl Job {
         letters_through(self.waves_passed + 1).saturating_sub(self.handled)
     }
 
+    /// How many letters have been sent in this wave. The first is number 1.
+    pub fn letters_of_wave(&self, wave: u32) -> u64 {
+        self.handled
+            .min(letters_through(wave))
+            .saturating_sub(letters_through(wave.saturating_sub(1)))
+    }
+
     /// From when a letter that has not come back counts as processed. Nothing, if none ever does.
     pub fn outcome_at(&self) -> Option<Timestamp> {
         let after_retries = self.last_handled_at?.plus(self.retry_cycle?);

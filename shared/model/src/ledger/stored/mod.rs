@@ -35,7 +35,7 @@ pub mod v1;
 pub use alerts::{Alert, AlertState, Alerts, Storm, StormId, Storms};
 pub use allowance::Allowance;
 pub use approval::{Approval, ApprovedLetters, Choice, ChoiceSource, ChosenAs, Pace, Reach, Waves};
-pub use arrivals::Arrivals;
+pub use arrivals::{Arrivals, Histogram};
 pub use basis::IncidentBasis;
 pub use chat::{Chat, ChatState, ShortfallNotice};
 pub use common_values::CommonValues;

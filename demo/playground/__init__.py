@@ -1,0 +1,1 @@
+"""A shop in the middle of an outage, to try `dlo ui` and `dlo` on."""

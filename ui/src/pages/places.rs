@@ -1,0 +1,34 @@
+//! What the pages that read every profile and Region share.
+
+use axum::http::StatusCode;
+use dlo_frontend::{Answers, failure};
+use dlo_operations::placed;
+
+use crate::{app::App, problem::Problem, views::Prose};
+
+pub struct Labelled<T> {
+    /// Each with the name of its place, if there are several.
+    pub found: Vec<(Option<String>, T)>,
+    pub failures: Vec<Prose>,
+}
+
+/// A sentence for each place that could not be read. It fails if none could.
+pub fn failures<T>(app: &App, answers: &Answers<T>) -> Result<Vec<Prose>, Problem> {
+    let describe =
+        |(place, error): &(_, _)| placed(app.label(place).as_deref(), failure::describe(error));
+    let failures: Vec<_> = answers.failures.iter().map(describe).collect();
+    if answers.found.is_empty() {
+        return Err(Problem::new(
+            StatusCode::BAD_GATEWAY,
+            "That did not work",
+            failures.join(". "),
+        ));
+    }
+    Ok(Prose::all(failures))
+}
+
+pub fn labelled<T>(app: &App, answers: Answers<T>) -> Result<Labelled<T>, Problem> {
+    let failures = failures(app, &answers)?;
+    let found = answers.found.into_iter().map(|(place, answer)| (app.label(&place), answer));
+    Ok(Labelled { found: found.collect(), failures })
+}
