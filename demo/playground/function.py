@@ -1,4 +1,4 @@
-"""demo/consumer.py, run on a message as Lambda would run it, with the lines that Lambda would log."""
+"""demo/consumer.py, run on one message, with the lines that Lambda would log."""
 
 import importlib
 import logging
@@ -33,7 +33,10 @@ def knows_francs() -> bool:
 
 
 def set_knows_francs(knows: bool) -> None:
-    consumer.RATES = {"EUR": 1, "CHF": 1.07} if knows else {"EUR": 1}
+    if knows:
+        consumer.RATES["CHF"] = 1.07
+    else:
+        consumer.RATES.pop("CHF", None)
 
 
 def invoke(message_id: str, body: str, at: datetime) -> Invocation:

@@ -21,7 +21,7 @@ def shop():
 
 @pytest.fixture
 def visit(chromium):
-    """Starts `dlo ui`, and opens its link. No page may call elsewhere or run into its own policy."""
+    """Starts `dlo ui`, and opens its link. No page may call elsewhere or break its policy."""
     visitors = []
     with contextlib.ExitStack() as cleanup:
 

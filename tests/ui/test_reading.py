@@ -26,7 +26,7 @@ def test_from_the_overview_to_a_letter_and_its_story(shop, visit):
     visitor.check("overview")
 
     visitor.follow("KeyError")
-    visitor.sees("KeyError: '‹currency›'", "#cause")
+    visitor.sees("KeyError: '\u2039currency\u203a'", "#cause")
     visitor.sees("after a deployment", "#cause")
     visitor.sees("A sweep opened the incident", "#history")
     assert page.locator("#arrivals rect").count() > 20
