@@ -16,7 +16,7 @@ def run() -> None:
         if sys.stdout.isatty():
             webbrowser.open(page.link)
         show.note(
-            "Orders in Swiss francs fail, and more keep coming. A redrive stops at its first."
+            "Orders in Swiss francs keep failing, so a redrive stops at its first letter."
         )
         show.note("Press Enter to fix the consumer, and redrive again.")
         for _ in sys.stdin:

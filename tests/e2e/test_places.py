@@ -238,3 +238,4 @@ def test_the_page_shows_every_place_once_and_names_one_that_cannot_be_read(own_a
         assert "gone: run <code>aws login</code>" in overview
         assert "ord-4711" in page.get(incidents[1][0]).text
         assert "4 letters in 2 incidents" in page.get("/report").text
+        assert "incomplete" in page.get("/report.csv").headers["Content-Disposition"]

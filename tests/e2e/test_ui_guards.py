@@ -150,3 +150,15 @@ def test_denied_and_expired_credentials_give_the_fix_and_new_ones_are_taken_up(o
     incident, letter = page.get(addresses[2]), page.get(addresses[-1])
     assert (incident.status, letter.status) == (200, 502)
     assert all("<code>s3:GetObject</code>" in it.text for it in (incident, letter))
+
+
+@pytest.mark.parametrize(
+    ("code", "message"), [("ExpiredToken", "aws sso login"), ("Throttling", "be looked for")]
+)
+def test_a_failure_to_look_for_the_stack_is_not_taken_for_its_absence(office, code, message):
+    refusal = f"<ErrorResponse><Error><Code>{code}</Code></Error></ErrorResponse>".encode()
+    office.proxy.intercept = lambda *_: Response(400, refusal)
+    office.proxy.steps.clear()
+    reply = office.ui(office.name, DLO_BUCKET="", AWS_MAX_ATTEMPTS="1").get("/")
+    assert reply.status == 502 and message in reply.text
+    assert set(office.proxy.steps) == {"POST bucket"}

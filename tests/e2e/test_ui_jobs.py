@@ -121,3 +121,45 @@ def test_the_largest_body_can_be_edited_and_one_that_sqs_refuses_comes_back(offi
     assert "<ins>end</ins>" in showing(page, address, "/approve")
     showing(page, page.post(f"{address}/approve"), "Sent 1 letter")
     assert [it["Body"] for it in office.consume()] == [body + "end"]
+
+
+def test_a_tab_that_was_left_open_does_not_start_a_stopped_job_again(office):
+    page, form = office.ui(), {"intent": "redrive", "incident": office.incident}
+    first, second = plan(page, form), plan(page, form)
+    showing(page, page.post(f"{first}/approve"), "being watched")
+    page.post(f"{page.queue}/jobs/{jobs(office)[0]['id']}/stop")
+    showing(page, first, "The job was cancelled")
+    assert "out of date" in page.get(page.post(f"{second}/approve")).text
+    assert (len(jobs(office)), len(office.consume())) == (1, 1)
+
+
+def test_the_question_has_all_that_would_be_discarded(make_fast_office):
+    office = make_fast_office(fifo=True)
+    office.drop_orders(35)
+    page = office.ui()
+    form = {"intent": "discard", "incident": office.dlo_json("incidents")[0]["id"]}
+    for limit, question in [
+        ("", "Discard 10 letters, and up to 25 behind them?"),
+        ("12", "Discard 10 letters, and up to 2 behind them?"),
+        ("1", "Discard 1 letter?"),
+    ]:
+        assert question in page.get(plan(page, form | {"limit": limit})).text
+
+
+def test_a_letter_that_was_discarded_while_it_was_edited_is_not_sent(office):
+    letter = office.letters()[0]["message_id"]
+    office.dlo("discard", office.name, "--message-id", letter, "--yes")
+    page = office.ui()
+    refused = page.request("POST", f"{page.queue}/letters/{letter}/edit", {"body": "mended"})
+    assert refused.status == 400 and "is discarded now" in refused.text and "mended" in refused.text
+
+
+def test_a_failure_is_shown_until_the_job_is_carried_on_elsewhere(office):
+    page = office.ui()
+    address = plan(page, {"intent": "redrive", "incident": office.incident, "no_waves": "on"})
+    office.proxy.deny(lambda step: step == "SendMessageBatch")
+    showing(page, page.post(f"{address}/approve"), "<code>sqs:SendMessage</code>")
+    office.proxy.deny(lambda _step: False)
+    office.dlo("jobs", "continue", jobs(office)[0]["id"], "--yes")
+    text = page.get(address).text
+    assert "30 of 30 sent" in text and "SendMessage" not in text

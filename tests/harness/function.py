@@ -38,7 +38,12 @@ class Function(Server):
         super().__enter__()
         self._log = tempfile.NamedTemporaryFile()
         self.process = subprocess.Popen(
-            [self._program], env=self._environment, stdout=self._log, stderr=self._log
+            [self._program],
+            env=self._environment,
+            stdout=self._log,
+            stderr=self._log,
+            # So that Ctrl-C does not end it in the middle of an invocation that a thread awaits.
+            process_group=0,
         )
         return self
 

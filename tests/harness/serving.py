@@ -104,7 +104,10 @@ class Server:
 @contextlib.contextmanager
 def server_process(*command: str | Path, cwd: Path | None = None) -> Iterator[str]:
     """Runs a server whose first line of output is its URL, and yields that."""
-    with subprocess.Popen(command, cwd=cwd, stdout=subprocess.PIPE, text=True) as process:
+    # In a group of its own, so that on Ctrl-C it outlives the threads that are calling it.
+    with subprocess.Popen(
+        command, cwd=cwd, stdout=subprocess.PIPE, text=True, process_group=0
+    ) as process:
         try:
             assert process.stdout
             if not (url := process.stdout.readline().strip()):

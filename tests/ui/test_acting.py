@@ -83,9 +83,11 @@ def test_a_job_of_the_terminal_is_seen_continued_and_stopped_here(shop, visit):
     assert terminal.wait(60) == 130
     visitor.press("Continue…")
     visitor.sees("This continues job", "#plan")
-    visitor.press("Redrive 11 letters")
+    visitor.press("Continue job")
     visitor.press("Wave 1 worked")
     visitor.sees("Wave 2 worked")
+    visitor.follow("Stop…")
+    visitor.check("stop")
     visitor.press("Stop the job")
     visitor.sees("cancelled", "#state")
     assert [(it["handled"], it["ending"]) for it in jobs(shop)] == [(11, "cancelled")]
@@ -108,8 +110,7 @@ def test_an_edit_shows_its_differences_and_is_what_is_sent(shop, visit):
     page.get_by_label("Letters a second").fill("fast")
     visitor.press("Show the differences")
     visitor.sees("Letters a second: expected a number", "#problem")
-    page.get_by_text("Options of the redrive").click()
-    page.get_by_label("Letters a second").fill("")
+    page.get_by_label("Letters a second").fill("7")
     visitor.press("Show the differences")
     visitor.sees("$.quantity: 0 → 2", "#plan")
     expect(page.locator("ins")).to_have_text("2")
@@ -117,6 +118,7 @@ def test_an_edit_shows_its_differences_and_is_what_is_sent(shop, visit):
 
     visitor.press("Cancel")
     expect(page.get_by_label("Body")).to_have_value(edited)
+    expect(page.get_by_label("Letters a second")).to_have_value("7")
     assert sent_to_orders(shop) == []
     visitor.press("Show the differences")
     visitor.press("Redrive 1 letter")

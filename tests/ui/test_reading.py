@@ -39,7 +39,7 @@ def test_from_the_overview_to_a_letter_and_its_story(shop, visit):
     visitor.follow("Search and choose")
     expect(page.locator("#letters tbody tr")).to_have_count(50)
     visitor.check("letters")
-    page.get_by_label("Text").fill("CUSTOMER17@example.org")
+    page.get_by_label("Text").fill("ORD-1017")
     visitor.press("Search")
     expect(page.locator("#letters tbody tr")).to_have_count(1)
     page.reload()
@@ -47,7 +47,7 @@ def test_from_the_overview_to_a_letter_and_its_story(shop, visit):
     visitor.sees('"order_id": "ord-1017"', "#payload")
     visitor.sees("Now open", "#story")
     visitor.check("letter")
-    assert not [it for it in visitor.addresses if "customer17" in it.lower()]
+    assert not [it for it in visitor.addresses if "ord-1017" in it.lower()]
 
     visitor.follow("orders-dlq")
     expect(page.locator("#incidents tbody tr")).to_have_count(3)
@@ -125,7 +125,7 @@ def test_a_letters_text_stays_text_on_every_page(shop, visit):
 
     assert is_inert()
     visitor.follow("<b>x")
-    visitor.sees("<script>", "#cause")
+    visitor.sees("</pre></textarea>", "#cause")
     assert is_inert()
     page.goto(f"{queue}/letters")
     page.get_by_label("Text").fill(HOSTILE)

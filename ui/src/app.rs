@@ -6,12 +6,13 @@ use axum::http::StatusCode;
 use dlo_frontend::{Answers, Connection, Place, begin};
 use dlo_model::QueueRef;
 use dlo_operations::OperationError;
+use dlo_runtime::aws::Fault;
 
 use crate::{
     Options,
     address::{QueueAddress, place_name},
     forms::SearchForm,
-    memory::{Connections, Peeks, Runs, Searches, Workers},
+    memory::{Connections, Order, Peeks, Runs, Searches, Workers},
     problem::Problem,
 };
 
@@ -65,6 +66,17 @@ impl App {
         answers
     }
 
+    /// Plans an order, and returns the address of its page.
+    pub async fn plan(&self, order: Order) -> anyhow::Result<String> {
+        let place = &order.address.place;
+        if self.runs.has_just_failed(place) {
+            // The person may have taken another role since.
+            self.connections.forget(place);
+        }
+        let connection = self.connections.get(place.clone()).await?;
+        Ok(self.runs.begin(order, connection)?.address())
+    }
+
     /// If anything else is wrong, the first page says so.
     pub async fn peek_if_no_stack(&self) {
         let (Some(queue), [place]) = (self.only_queue(), &self.options.places[..]) else { return };
@@ -77,8 +89,9 @@ impl App {
 
 /// Someone who may not look for stacks can still peek.
 pub fn has_no_stack(error: &anyhow::Error) -> bool {
-    matches!(
-        error.downcast_ref(),
-        Some(OperationError::NoStack | OperationError::CannotFindStack(_))
-    )
+    match error.downcast_ref() {
+        Some(OperationError::NoStack) => true,
+        Some(OperationError::CannotFindStack(error)) => error.fault() == Fault::Forbidden,
+        _ => false,
+    }
 }

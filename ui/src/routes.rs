@@ -63,7 +63,7 @@ fn actions() -> Router<Arc<App>> {
         .route(&format!("{QUEUE}/incidents/{{id}}/unmute"), post(mute::unmute))
         .route(&format!("{QUEUE}/letters/{{id}}/edit"), get(edit::show).post(edit::plan))
         .route(&format!("{QUEUE}/jobs/{{id}}/go-on"), post(job::go_on))
-        .route(&format!("{QUEUE}/jobs/{{id}}/stop"), post(job::stop))
+        .route(&format!("{QUEUE}/jobs/{{id}}/stop"), get(job::ask_to_stop).post(job::stop))
         .route(&format!("{QUEUE}/jobs/{{id}}/continue"), post(job::plan_the_rest))
         .route(&format!("{QUEUE}/plans"), post(plan::make))
         .route("/plans/{id}", get(plan::show))

@@ -4,6 +4,8 @@ use dlo_operations::OperationError;
 use dlo_redrive::{LookupError, RedriveError};
 use dlo_runtime::aws::{AwsError, Fault};
 
+const LOG_IN_AGAIN: &str = "the credentials have expired or are wrong: run `aws login` or `aws sso login`, or pass --profile";
+
 /// The person must give more, or something else.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -40,6 +42,11 @@ pub fn is_unknown(error: &anyhow::Error) -> bool {
 }
 
 pub fn describe(error: &anyhow::Error) -> String {
+    if let Some(OperationError::CannotFindStack(cause)) = error.downcast_ref()
+        && is_stale(cause)
+    {
+        return format!("{}; {LOG_IN_AGAIN}", cause.to_string().trim_end_matches('.'));
+    }
     with_remedy(format!("{error:#}"), redrive_error(error), "ReadPolicy or RedrivePolicy")
 }
 
@@ -65,22 +72,11 @@ pub fn redrive_error(error: &anyhow::Error) -> Option<&RedriveError> {
 }
 
 fn remedy(error: &AwsError, policies: &str) -> Option<String> {
-    const STALE: [&str; 6] = [
-        "Expired",
-        "InvalidClientTokenId",
-        "InvalidAccessKeyId",
-        "UnrecognizedClient",
-        "InvalidToken",
-        "Signature",
-    ];
     let AwsError { action, code, .. } = error;
     let is_opt_in =
         ["sns:", "events:", "lambda:"].iter().any(|service| action.starts_with(service));
     Some(match error.fault() {
-        _ if STALE.iter().any(|sign| code.contains(sign)) => {
-            "the credentials have expired or are wrong: run `aws login` or `aws sso login`, or pass --profile"
-                .to_owned()
-        }
+        _ if is_stale(error) => LOG_IN_AGAIN.to_owned(),
         _ if code == "NoSuchBucket" || code == "PermanentRedirect" => {
             "check --bucket and --region against the stack's BucketName output".to_owned()
         }
@@ -101,4 +97,16 @@ fn remedy(error: &AwsError, policies: &str) -> Option<String> {
         }
         _ => return None,
     })
+}
+
+fn is_stale(error: &AwsError) -> bool {
+    const STALE: [&str; 6] = [
+        "Expired",
+        "InvalidClientTokenId",
+        "InvalidAccessKeyId",
+        "UnrecognizedClient",
+        "InvalidToken",
+        "Signature",
+    ];
+    STALE.iter().any(|sign| error.code.contains(sign))
 }

@@ -22,7 +22,7 @@ pub enum Intent {
     DiscardFound,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct PlanForm {
     pub intent: Option<Intent>,
@@ -42,6 +42,12 @@ pub struct PlanForm {
 }
 
 impl PlanForm {
+    /// Whether an option of the pace or the destination is set, which must then not be hidden.
+    pub fn has_options(&self) -> bool {
+        let fields = [&self.to, &self.rate, &self.wait, &self.max_returns];
+        self.no_waves.is_some() || fields.iter().any(|field| !field.trim().is_empty())
+    }
+
     pub fn to(&self) -> anyhow::Result<Option<To>> {
         parsed("Send to", &self.to)
     }

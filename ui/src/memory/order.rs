@@ -5,7 +5,7 @@ use dlo_model::{QueueRef, Record, ledger::Pace};
 use dlo_operations::Operator;
 use dlo_redrive::{Filter, LetterSource, Operation, RedriveOptions, Redriver, Request};
 
-use crate::address::QueueAddress;
+use crate::{address::QueueAddress, forms::PlanForm};
 
 pub struct Order {
     pub address: QueueAddress,
@@ -31,6 +31,7 @@ pub enum Task {
     },
     Discard {
         filter: Filter,
+        limit: Option<u64>,
     },
     /// The rest of the paused job that has this id.
     Continue(String),
@@ -39,6 +40,8 @@ pub enum Task {
 pub struct Edit {
     pub original: Record<'static>,
     pub edited: Record<'static>,
+    /// As they were typed, for going back to the form.
+    pub options: PlanForm,
 }
 
 impl Order {
@@ -76,11 +79,11 @@ impl Order {
                 filter: Filter::default(),
                 limit: None,
             },
-            Task::Discard { filter } => Request {
+            Task::Discard { filter, limit } => Request {
                 operation: Operation::Discard,
                 source: LetterSource::Open,
                 filter: filter.clone(),
-                limit: None,
+                limit: *limit,
             },
         };
         Ok(operator.redriver(operator.queue(&queue).await?, request))

@@ -3,16 +3,16 @@
 use std::{sync::Arc, time::Duration};
 
 use dlo_frontend::{Connection, begin, failure, words};
-use dlo_model::{human, ledger::JobId};
+use dlo_model::{Moment, ledger::JobId};
 use dlo_redrive::{Outcome, RedriveError, Update};
 use dlo_sweep::{LogAccess, Progress};
-use jiff::Timestamp;
-use tokio::time::{Instant, sleep};
+use jiff::{SignedDuration, Timestamp};
+use tokio::time::sleep;
 
 use super::{Order, mutex::Mutex, random_id};
 
 /// A plan that waits for longer no longer says what is in the queue.
-const LONGEST_WAIT_FOR_ANSWER: Duration = Duration::from_mins(15);
+const LONGEST_WAIT_FOR_ANSWER: SignedDuration = SignedDuration::from_mins(15);
 const POLL: Duration = Duration::from_millis(50);
 
 pub struct Run {
@@ -117,9 +117,7 @@ impl Run {
             return Ok(Ending::NothingToDo);
         }
 
-        let verb = if request.redrive().is_some() { "Redrive" } else { "Discard" };
-        let question = format!("{verb} {}", human::count(plan.letters(), "letter"));
-        if let Phase::Ended(ending) = self.ask(question).await {
+        if let Phase::Ended(ending) = self.ask(words::plan::proposal(&plan, request)).await {
             return Ok(ending);
         }
         let mut outcome = Outcome::default();
@@ -136,10 +134,11 @@ impl Run {
     /// The queue is not held while a person thinks.
     async fn ask(&self, question: String) -> Phase {
         self.state.lock().phase = Phase::Asking(question);
-        let expires_at = Instant::now() + LONGEST_WAIT_FOR_ANSWER;
+        // By the wall clock, which also runs while a laptop sleeps.
+        let expires_at = begin().now().plus(LONGEST_WAIT_FOR_ANSWER);
         while matches!(self.phase(), Phase::Asking(_)) {
             sleep(POLL).await;
-            if self.progress.is_stopped() || Instant::now() >= expires_at {
+            if self.progress.is_stopped() || begin().now() >= expires_at {
                 self.answer(Phase::Ended(Ending::Expired));
             }
         }

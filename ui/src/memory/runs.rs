@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use dlo_frontend::{Connection, failure::usage};
+use dlo_frontend::{Connection, Place, failure::usage};
 use dlo_model::ledger::JobId;
 use dlo_sweep::Patience;
 
@@ -53,11 +53,23 @@ impl Runs {
             return first.clone();
         }
         run.answer(Phase::Approved);
+        if run.phase() == Phase::Approved {
+            // Otherwise a tab that was left open could start it again after it has been stopped.
+            let twins = all.iter().filter(|other| other.order.is_same_as(&run.order));
+            twins.for_each(|twin| twin.answer(Phase::Ended(Ending::Expired)));
+        }
         run
     }
 
     pub fn get(&self, id: &str) -> Option<Arc<Run>> {
         self.all.lock().iter().find(|run| run.id == id).cloned()
+    }
+
+    /// Whether the last that was begun in this place has failed, perhaps for its credentials.
+    pub fn has_just_failed(&self, place: &Place) -> bool {
+        let all = self.all.lock();
+        let last = all.iter().rfind(|run| run.order.address.place == *place);
+        last.is_some_and(|run| matches!(run.phase(), Phase::Ended(Ending::Failed(_))))
     }
 
     /// The latest in which this server ran the job.

@@ -36,7 +36,7 @@ pub async fn show(State(app): State<Arc<App>>) -> Result<Screen, Problem> {
         })
         .await;
     let Labelled { found, failures } = places::labelled(&app, answers)?;
-    let page = Page { failures, examination: Examination::combine(found) };
+    let page = Page { failures: Prose::all(failures), examination: Examination::combine(found) };
     Ok(Screen::new("Doctor", &page).in_section(Section::Doctor))
 }
 

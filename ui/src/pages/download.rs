@@ -10,7 +10,7 @@ use dlo_model::diagnosis::{Contents, Payload};
 use serde::Deserialize;
 
 use super::letter::Params;
-use crate::{address::encode, problem::Problem, source::Source};
+use crate::{address::encode, problem::Problem, source::Source, views::readable_json};
 
 #[derive(Deserialize)]
 pub struct Wanted {
@@ -37,7 +37,7 @@ pub async fn send(
         Part::Letter => ("jsonl", format!("{}\n", serde_json::to_string(&record)?).into_bytes()),
         Part::Body => ("body.txt", record.body.into_owned().into_bytes()),
         Part::Payload => match Contents::of(&record.letter()).payload {
-            Payload::Json(json) => ("payload.json", format!("{json:#}\n").into_bytes()),
+            Payload::Json(json) => ("payload.json", readable_json(&json).into_bytes()),
             Payload::Text(text) => ("payload.txt", text.into_bytes()),
             Payload::Binary(bytes) => ("payload.bin", bytes),
             Payload::Unopened => ("body.txt", record.body.into_owned().into_bytes()),

@@ -11,7 +11,10 @@ use axum::{
 };
 use axum_extra::extract::Query;
 use dlo_frontend::failure::{self, usage};
-use dlo_model::{Record, ledger::IndexEntry};
+use dlo_model::{
+    Record,
+    ledger::{IndexEntry, Status},
+};
 use serde::Deserialize;
 
 use super::letter::Params;
@@ -51,18 +54,19 @@ pub async fn show(
 ) -> Result<Screen, Problem> {
     let (entry, original) = params.find_record(&source, &id).await?;
     let run = plan.and_then(|id| app.runs.get(&id));
-    let edited = run.as_ref().and_then(|run| run.order.edit()).map(|edit| &edit.edited);
-    let form =
-        EditForm::of(edited.filter(|it| it.message_id == original.message_id).unwrap_or(&original));
-    Ok(Page {
+    let edit = run.as_ref().and_then(|run| run.order.edit());
+    let edit = edit.filter(|edit| edit.original.message_id == original.message_id);
+    let form = EditForm::of(edit.map_or(&original, |edit| &edit.edited));
+    let options = edit.map(|edit| edit.options.clone()).unwrap_or_default();
+    let page = Page {
         source: &source,
         entry: &entry,
         original: &original,
         form: &form,
-        options: PlanForm::default(),
+        options,
         mistake: None,
-    }
-    .screen())
+    };
+    Ok(page.screen())
 }
 
 pub async fn plan(
@@ -76,7 +80,18 @@ pub async fn plan(
     let (form, options): (EditForm, PlanForm) = (read_form(&sent)?, read_form(&sent)?);
     let (entry, original) = params.find_record(&source, &id).await?;
     let task = || {
-        let edit = Edit { edited: form.apply_to(&original)?, original: original.clone() };
+        // A file for the terminal may name a closed letter on purpose. Here nobody has seen that.
+        if entry.status != Status::Open {
+            return Err(usage(format!(
+                "this letter is {} now, so it is not sent; its page tells its story",
+                entry.status
+            )));
+        }
+        let edit = Edit {
+            edited: form.apply_to(&original)?,
+            original: original.clone(),
+            options: options.clone(),
+        };
         anyhow::Ok(Task::RedriveEdited {
             edit: Box::new(edit),
             to: options.to()?,
@@ -105,7 +120,7 @@ pub async fn plan(
         address: source.address,
         task,
     };
-    Ok(Redirect::to(&app.runs.begin(order, source.connection)?.address()).into_response())
+    Ok(Redirect::to(&app.plan(order).await?).into_response())
 }
 
 fn read_form<T: serde::de::DeserializeOwned>(sent: &[u8]) -> anyhow::Result<T> {

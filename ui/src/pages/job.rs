@@ -37,6 +37,13 @@ struct Page<'a> {
     outcome: Option<Prose>,
 }
 
+#[derive(Template)]
+#[template(path = "stop.html")]
+struct StopPage<'a> {
+    source: &'a Source,
+    row: JobRow,
+}
+
 #[derive(Deserialize)]
 pub struct GoOn {
     wave: u32,
@@ -59,8 +66,10 @@ pub async fn show(
         waves: job.waves.iter().map(|wave| wave_row(wave, &job)).collect(),
         unsent: (unsent > 0).then(|| human::count(unsent, "letter")),
         notes: notes.iter().map(|(at, note)| (exact_time(*at), Prose::new(note))).collect(),
-        outcome: match &phase {
-            Phase::Ended(Ending::Done(words) | Ending::Failed(words)) => Some(Prose::new(words)),
+        // Someone may have carried the job on since, and then what happened here is not its outcome.
+        outcome: match (&phase, job.state) {
+            (Phase::Ended(Ending::Done(words)), Stage::Ended)
+            | (Phase::Ended(Ending::Failed(words)), Stage::Paused) => Some(Prose::new(words)),
             _ => None,
         },
         plan,
@@ -93,6 +102,12 @@ pub async fn go_on(
     Form(GoOn { wave }): Form<GoOn>,
 ) -> Result<Redirect, Problem> {
     steer(&app, &source, &id, async move |operator, job| operator.pass_wave(&job, wave).await).await
+}
+
+pub async fn ask_to_stop(source: Source, Path(Id { id }): Path<Id>) -> Result<Screen, Problem> {
+    let job = source.viewer.job(&id, Some(&source.queue())).await?;
+    let row = JobRow::new(&job, &source.address.place, source.now());
+    Ok(Screen::new(format!("Stop job {}", job.id), &StopPage { source: &source, row }))
 }
 
 pub async fn stop(
@@ -134,5 +149,5 @@ pub async fn plan_the_rest(
         address: source.address,
         task: Task::Continue(id),
     };
-    Ok(Redirect::to(&app.runs.begin(order, source.connection)?.address()))
+    Ok(Redirect::to(&app.plan(order).await?))
 }

@@ -37,7 +37,7 @@ pub async fn show(State(app): State<Arc<App>>) -> Result<Screen, Problem> {
     }
     jobs.sort_by_key(|(job, _)| (job.state == Stage::Ended, Reverse(job.approved_at)));
     let page = Page {
-        failures: places::failures(&app, &answers)?,
+        failures: Prose::all(places::failures(&app, &answers)?),
         jobs: jobs.iter().map(|(job, place)| JobRow::new(job, place, deadline.now())).collect(),
     };
     Ok(Screen::new("Jobs", &page).in_section(Section::Jobs).refreshing(Some(REFRESH_SECONDS)))

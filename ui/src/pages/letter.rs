@@ -17,7 +17,7 @@ use crate::{
     problem::Problem,
     screen::Screen,
     source::{Id, Source},
-    views::{Badge, Excerpt, Extent, Prose, StoryView, exact_time},
+    views::{Badge, Excerpt, Extent, Prose, StoryView, exact_time, readable_json},
 };
 
 #[derive(Deserialize)]
@@ -119,7 +119,7 @@ impl Parts {
             envelopes: contents.envelopes.join(", then "),
             form: contents.form.describe(),
             payload: match &contents.payload {
-                Payload::Json(json) => Some(Excerpt::of_text(&format!("{json:#}"), extent)),
+                Payload::Json(json) => Some(Excerpt::of_text(&readable_json(json), extent)),
                 Payload::Text(text) => Some(Excerpt::of_text(text, extent)),
                 Payload::Binary(bytes) => Some(Excerpt::of_bytes(bytes, extent)),
                 Payload::Unopened => None,

@@ -80,7 +80,12 @@ pub async fn show(State(app): State<Arc<App>>) -> Result<Response, Problem> {
             None => peek::offer(&app, error).await.into_response(),
         });
     }
-    let page = Page::new(&app, &answers.found, places::failures(&app, &answers)?, deadline.now());
+    let page = Page::new(
+        &app,
+        &answers.found,
+        Prose::all(places::failures(&app, &answers)?),
+        deadline.now(),
+    );
     let screen = Screen::new("Overview", &page).in_section(Section::Overview);
     Ok(screen.refreshing(Some(REFRESH_SECONDS)).into_response())
 }

@@ -71,6 +71,8 @@ pub async fn begin(
     let queue: QueueRef =
         parsed("Queue", &form.queue)?.ok_or_else(|| usage("name the dead-letter queue"))?;
     let address = QueueAddress::new(place, queue.name());
+    // This may be a second try, with new credentials.
+    app.connections.forget(place);
     let connection = app.connections.get(place.clone()).await?;
     match connection.viewer(dlo_frontend::begin()).await {
         Err(error) if has_no_stack(&error) => app.peeks.begin(address.clone(), connection, queue),

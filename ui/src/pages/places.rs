@@ -4,16 +4,16 @@ use axum::http::StatusCode;
 use dlo_frontend::{Answers, failure};
 use dlo_operations::placed;
 
-use crate::{app::App, problem::Problem, views::Prose};
+use crate::{app::App, problem::Problem};
 
 pub struct Labelled<T> {
     /// Each with the name of its place, if there are several.
     pub found: Vec<(Option<String>, T)>,
-    pub failures: Vec<Prose>,
+    pub failures: Vec<String>,
 }
 
 /// A sentence for each place that could not be read. It fails if none could.
-pub fn failures<T>(app: &App, answers: &Answers<T>) -> Result<Vec<Prose>, Problem> {
+pub fn failures<T>(app: &App, answers: &Answers<T>) -> Result<Vec<String>, Problem> {
     let describe =
         |(place, error): &(_, _)| placed(app.label(place).as_deref(), failure::describe(error));
     let failures: Vec<_> = answers.failures.iter().map(describe).collect();
@@ -24,7 +24,7 @@ pub fn failures<T>(app: &App, answers: &Answers<T>) -> Result<Vec<Prose>, Proble
             failures.join(". "),
         ));
     }
-    Ok(Prose::all(failures))
+    Ok(failures)
 }
 
 pub fn labelled<T>(app: &App, answers: Answers<T>) -> Result<Labelled<T>, Problem> {

@@ -46,7 +46,7 @@ pub async fn make(
         Intent::RedriveFound | Intent::DiscardFound => found(&app, &source, &form)?,
     };
     let task = match intent {
-        Intent::Discard | Intent::DiscardFound => Task::Discard { filter },
+        Intent::Discard | Intent::DiscardFound => Task::Discard { filter, limit: form.limit()? },
         Intent::Redrive | Intent::RedriveFound => Task::Redrive {
             source: if form.from_archive.is_some() {
                 LetterSource::Archive
@@ -65,7 +65,7 @@ pub async fn make(
         address: source.address,
         task,
     };
-    Ok(Redirect::to(&app.runs.begin(order, source.connection)?.address()))
+    Ok(Redirect::to(&app.plan(order).await?))
 }
 
 /// An empty filter would take every letter of the queue.

@@ -38,7 +38,7 @@ pub struct PeriodForm {
 struct ReportPage {
     form: PeriodForm,
     csv: String,
-    failures: Vec<Prose>,
+    is_whole: bool,
     report: dlo_frontend::Page,
 }
 
@@ -54,9 +54,14 @@ pub async fn show(
     State(app): State<Arc<App>>,
     Query(form): Query<PeriodForm>,
 ) -> Result<Screen, Problem> {
-    let (report, failures) = read(&app, &form).await?;
+    let report = read(&app, &form).await?;
     let csv = format!("/report.csv?since={}&until={}", encode(&form.since), encode(&form.until));
-    let page = ReportPage { form, csv, failures, report };
+    let page = ReportPage {
+        form,
+        csv,
+        is_whole: report.gaps.is_empty(),
+        report: words::report::page(&report),
+    };
     Ok(Screen::new("Report", &page).in_section(Section::Report))
 }
 
@@ -64,11 +69,14 @@ pub async fn csv(
     State(app): State<Arc<App>>,
     Query(form): Query<PeriodForm>,
 ) -> Result<Response, Problem> {
-    let (report, _) = read(&app, &form).await?;
-    Ok(download::file("dead-letters.csv", report.data.csv()?.into_bytes()))
+    let report = read(&app, &form).await?;
+    // A spreadsheet has no place for the reasons, which are on the page.
+    let name =
+        if report.gaps.is_empty() { "dead-letters.csv" } else { "dead-letters-incomplete.csv" };
+    Ok(download::file(name, words::report::page(&report).data.csv()?.into_bytes()))
 }
 
-async fn read(app: &App, form: &PeriodForm) -> Result<(dlo_frontend::Page, Vec<Prose>), Problem> {
+async fn read(app: &App, form: &PeriodForm) -> Result<Report, Problem> {
     let (deadline, only) = (begin(), app.only_queue());
     let period =
         when::period(parsed("Since", &form.since)?, parsed("Until", &form.until)?, deadline.now())?;
@@ -79,7 +87,9 @@ async fn read(app: &App, form: &PeriodForm) -> Result<(dlo_frontend::Page, Vec<P
         })
         .await;
     let Labelled { found, failures } = places::labelled(app, answers)?;
-    Ok((words::report::page(&Report::combine(period, found)), failures))
+    let mut report = Report::combine(period, found);
+    report.gaps.extend(failures);
+    Ok(report)
 }
 
 pub async fn timeline(source: Source, Path(Id { id }): Path<Id>) -> Result<Screen, Problem> {

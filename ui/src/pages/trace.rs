@@ -90,7 +90,7 @@ async fn find(app: &App, phrase: &Phrase) -> Result<Page, Problem> {
         text: String::new(),
         gaps: Prose::all(trace.searched.iter().flat_map(words::trace::gaps)),
         conclusion: words::trace::conclusion(&trace),
-        failures,
+        failures: Prose::all(failures),
         letters,
     })
 }

@@ -1,11 +1,15 @@
 //! A body or a value of any size and content, as text that a person can read.
 
+use std::io::Cursor;
+
 use dlo_frontend::words::inert;
 use dlo_model::{Safe, human};
+use serde_json::Value;
 
 /// A browser takes seconds to lay out a mebibyte, so that is shown only to those who ask.
 const TEXT_START_BYTES: usize = 32 << 10;
 const BINARY_START_BYTES: usize = 2 << 10;
+const INDENTED_MAX_BYTES: usize = 8 << 20;
 const BYTES_PER_LINE: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,6 +63,16 @@ impl Excerpt {
     }
 }
 
+/// Indented, unless it is nested so deep that the spaces would be a hundred times the letter.
+pub fn readable_json(json: &Value) -> String {
+    let mut indented = Cursor::new(vec![0; INDENTED_MAX_BYTES].into_boxed_slice());
+    if serde_json::to_writer_pretty(&mut indented, json).is_err() {
+        return json.to_string();
+    }
+    let length = usize::try_from(indented.position()).unwrap_or_default();
+    String::from_utf8_lossy(&indented.get_ref()[..length]).into_owned()
+}
+
 /// It keeps lines and tabs, and spells out what could hide text or turn it around.
 pub fn visible(text: &str) -> String {
     let line = |line: &str| line.split('\t').map(inert).collect::<Vec<_>>().join("\t");
@@ -74,6 +88,13 @@ mod tests {
         let excerpt = Excerpt::of_text(&"€".repeat(20_000), Extent::Start);
         assert_eq!(excerpt.text, "€".repeat(10_922));
         assert_eq!(excerpt.shown.unwrap().as_str(), "32,766 bytes");
+    }
+
+    #[test]
+    fn json_is_indented_unless_that_would_make_it_huge() {
+        assert_eq!(readable_json(&serde_json::json!([1])), "[\n  1\n]");
+        let deep = (0..120).fold(Value::from(vec![0; 50_000]), |inner, _| vec![inner].into());
+        assert_eq!(readable_json(&deep), deep.to_string());
     }
 
     #[test]

@@ -12,7 +12,7 @@ mod time;
 
 pub use chart::Chart;
 pub use diff::Diff;
-pub use excerpt::{Excerpt, Extent};
+pub use excerpt::{Excerpt, Extent, readable_json};
 pub use incident_row::{Badge, IncidentRow};
 pub use job_row::JobRow;
 pub use letter_row::LetterRow;

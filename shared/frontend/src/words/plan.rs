@@ -60,6 +60,22 @@ pub fn describe(plan: &Plan, request: &Request, masker: &Masker) -> String {
     lines.join("\n")
 }
 
+/// What a person agrees to, in a few words.
+pub fn proposal(plan: &Plan, request: &Request) -> String {
+    if let Some(job) = plan.continues {
+        return format!("Continue job {job}");
+    }
+    let verb = if request.redrive().is_some() { "Redrive" } else { "Discard" };
+    let room = request.limit.unwrap_or(u64::MAX).saturating_sub(plan.letters());
+    match plan.out_of_reach.min(room) {
+        behind @ 1.. if plan.reaches_more => {
+            let behind = human::number(behind);
+            format!("{verb} {}, and up to {behind} behind them", letters(plan.letters()))
+        }
+        _ => format!("{verb} {}", letters(plan.letters())),
+    }
+}
+
 pub fn extent(plan: &Plan) -> String {
     let incidents = human::count(plan.incidents.len() as u64, "incident");
     format!("{} of {incidents}", letters(plan.letters()))
