@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use aws_lambda_events::sqs::{SqsBatchResponse, SqsEvent};
 use dlo_model::{QueueName, QueueRef, event::Event};
 use lambda_runtime::Diagnostic;
 use serde::{Deserialize, Serialize};
@@ -38,15 +37,31 @@ impl From<Failure> for Diagnostic {
 
 /// The SQS messages to bring again, in the form that Lambda reads from a report.
 #[derive(Debug, Default, Serialize)]
-#[serde(transparent)]
-pub struct Retries(SqsBatchResponse);
+#[serde(rename_all = "camelCase")]
+pub struct Retries {
+    batch_item_failures: Vec<Retry>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Retry {
+    item_identifier: String,
+}
+
+/// The two fields that are needed. `aws_lambda_events` has them all, and is slow to compile.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct SqsMessage {
+    message_id: String,
+    body: Option<String>,
+}
 
 impl Retries {
     pub fn add(&mut self, task: &Task) {
         if let Some(id) = &task.message_id
-            && self.0.batch_item_failures.iter().all(|failure| failure.item_identifier != *id)
+            && self.batch_item_failures.iter().all(|retry| retry.item_identifier != *id)
         {
-            self.0.add_failure(id);
+            self.batch_item_failures.push(Retry { item_identifier: id.clone() });
         }
     }
 
@@ -85,13 +100,12 @@ pub fn tasks(payload: &Value) -> Result<Vec<Task>, Failure> {
         ))?;
         return Ok(events.into_iter().map(|event| Task { event, message_id: None }).collect());
     }
-    let malformed =
-        || Failure::BadEvent("the event is from SQS, but is not a batch of messages with ids");
-    let batch = SqsEvent::deserialize(payload).map_err(|_| malformed())?;
-    (batch.records.into_iter())
-        .map(|message| {
-            let event = Event::of_body(message.body.as_deref().unwrap_or_default());
-            Ok(Task { event, message_id: Some(message.message_id.ok_or_else(malformed)?) })
-        })
-        .collect()
+    let messages = Vec::<SqsMessage>::deserialize(&payload["Records"]).map_err(|_| {
+        Failure::BadEvent("the event is from SQS, but is not a batch of messages with ids")
+    })?;
+    let task = |SqsMessage { message_id, body }| Task {
+        event: Event::of_body(body.as_deref().unwrap_or_default()),
+        message_id: Some(message_id),
+    };
+    Ok(messages.into_iter().map(task).collect())
 }
