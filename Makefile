@@ -23,18 +23,18 @@ export SAM_CLI_TELEMETRY := 0
 export AWS_EC2_METADATA_DISABLED := true
 export PYTHONPATH := $(CURDIR)/tests
 
-.PHONY: demo playground screenshot invoke test test-ui test-iac lint package bundle wheel dist simulate bench fuzz tools build release released record-release record-logs clean
+.PHONY: demo playground screenshot invoke test test-ui test-iac lint package bundle wheel dist simulate bench fuzz tools programs binaries build release released record-release record-logs clean
 
 # With STAY=1 its stack stays up until Ctrl-C.
-demo: tools build
+demo: programs
 	@$(BIN)/python -m demo $(if $(STAY),--stay)
 
 # `dlo ui` on an outage that is under way.
-playground: tools build
+playground: programs
 	@$(BIN)/python -m demo.playground
 
 # Rewrites the README's picture. Needs Chromium.
-screenshot: tools build
+screenshot: programs
 	$(BIN)/python -m demo.playground.screenshot
 
 # Each function once, through `cargo lambda watch` and `cargo lambda invoke`.
@@ -105,7 +105,16 @@ wheel: $(MATURIN)
 
 dist: bundle wheel
 
-# With --all-targets, the demo and the tests share one build of the dependencies.
+# What the demo runs, and no test. The tools install meanwhile.
+programs:
+	@echo "Building dlo and the functions, and installing SAM and MiniStack into .tools."
+	@echo "The first time takes about five minutes on two cores, mostly to compile the AWS SDK."
+	@$(MAKE) --no-print-directory --jobs=2 binaries tools
+
+# There are no examples. Asking for them picks the features that `build` does, so the two share their work.
+binaries:
+	@cargo build --workspace --locked --examples $(addprefix --bin=,dlo dlo-fake archive-to-s3 open-ticket alarm-to-chat)
+
 build:
 	cargo build --workspace --all-targets --locked
 

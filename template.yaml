@@ -157,6 +157,11 @@ Parameters:
     AllowedPattern: "|[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]"
     ConstraintDescription: must be the name of a bucket
     Description: Archive here, such as in the bucket of an earlier install. Its rules stay yours to set.
+  Monitoring:
+    Type: String
+    Default: full
+    AllowedValues: [full, lean]
+    Description: lean keeps the alarms, and saves the dashboard and the metrics that are zero.
   Athena:
     Type: String
     Default: "false"
@@ -264,6 +269,7 @@ Conditions:
   HasKey: !Not [!Equals [!Ref KmsKey, ""]]
   HasOtherKeys: !Not [!Equals [!Ref OtherKmsKeys, ""]]
   OwnsBucket: !Equals [!Ref ExistingBucket, ""]
+  HasDashboard: !Equals [!Ref Monitoring, full]
   HasAthena: !Equals [!Ref Athena, "true"]
   HasBoundary: !Not [!Equals [!Ref PermissionsBoundary, ""]]
   InVpc: !Not [!Equals [!Ref SubnetIds, ""]]
@@ -279,6 +285,7 @@ Globals:
     Environment:
       Variables:
         DLO_STACK: !Ref AWS::StackName
+        DLO_MONITORING: !Ref Monitoring
         DLO_BUCKET: !If [OwnsBucket, !Ref Archive, !Ref ExistingBucket]
         DLO_SETTINGS: !Ref Settings
         # For `dlo`, to tell these functions from older ones before they have first run.
@@ -599,7 +606,8 @@ Resources:
     Properties:
       Description: Sweeps dead-letter queues into S3.
       Role: !GetAtt ArchiveRole.Arn
-      MemorySize: 1024
+      # The cheapest size at which a full pass takes a third of the timeout: `make bench ONLY=bill`.
+      MemorySize: 768
       Timeout: 240
       LoggingConfig: {LogFormat: JSON, LogGroup: !Ref ArchiveLogs}
       Environment:
@@ -1498,6 +1506,7 @@ Resources:
 
   Dashboard:
     Type: AWS::CloudWatch::Dashboard
+    Condition: HasDashboard
     Properties:
       DashboardBody: !Sub |
         {"widgets": [
@@ -1727,6 +1736,7 @@ Outputs:
   ErasePolicyArn:
     Value: !Ref ErasePolicy
   DashboardName:
+    Condition: HasDashboard
     Value: !Ref Dashboard
   AthenaDatabase:
     Condition: HasAthena

@@ -90,6 +90,7 @@ resource "aws_cloudformation_stack" "this" {
     OtherKmsKeys           = join(",", var.other_kms_keys)
     ArchiveDays            = var.archive_days
     ExistingBucket         = var.existing_bucket
+    Monitoring             = var.monitoring
     Athena                 = var.athena
     PermissionsBoundary    = var.permissions_boundary
     SubnetIds              = join(",", var.subnet_ids)

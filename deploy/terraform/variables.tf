@@ -205,6 +205,12 @@ variable "existing_bucket" {
   default     = ""
 }
 
+variable "monitoring" {
+  description = "lean keeps the alarms, and saves the dashboard and the metrics that are zero."
+  type        = string
+  default     = "full"
+}
+
 variable "athena" {
   description = "Add a Glue table over the archive, and saved queries."
   type        = bool

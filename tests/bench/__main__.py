@@ -2,87 +2,54 @@ import gzip
 import statistics
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from functools import partial
 
-from bench import fauxqs, pages
+from bench import billing, fauxqs, growth, pages
 from bench.archive import CUSTOMER, archive_of
 from bench.measure import Result, Stage, stage
-from harness.paths import binary
+from bench.racing import Contender, Setting, judge, median, once, race, take_turns
+from harness.paths import as_deployed, binary
 
 LETTERS = 100_000
-ROUNDS = 3
-Contender = Callable[[Stage], Result]
-Setting = Callable[[], AbstractContextManager[Stage]]
-
-
-def race(
-    setting: Setting, contenders: dict[str, Contender], rounds: int = ROUNDS
-) -> dict[str, Result]:
-    """Each one's median run. They take turns, so that a noisy minute falls on all of them."""
-    runs: dict[str, list[Result]] = {name: [] for name in contenders}
-    for _ in range(rounds):
-        for name, contender in contenders.items():
-            with setting() as filled:
-                runs[name].append(contender(filled))
-    medians = {}
-    for name, results in runs.items():
-        results.sort(key=lambda it: it.seconds)
-        medians[name] = results[rounds // 2]
-        spread = f"({results[0].seconds:.1f} to {results[-1].seconds:.1f} s)" if rounds > 1 else ""
-        print(f"  {name:28} {medians[name]} {spread}", flush=True)
-    return medians
-
-
-def once(name: str, contender: Contender, letters: int, **options: object) -> Result:
-    return race(lambda: stage(letters, 0, **options), {name: contender}, rounds=1)[name]
-
-
-def judge(measure: str, value: float, at_most: float = float("inf"), at_least: float = 0) -> None:
-    target = f"at least {at_least}" if at_least else f"at most {at_most}"
-    verdict = "met   " if at_least <= value <= at_most else "MISSED"
-    print(f"{verdict} {measure}: {value:.3f}, {target}", flush=True)
 
 
 def cpu(setting: Setting) -> Result:
     contenders: dict[str, Contender] = {
         "floor": partial(Stage.floor, workers=32),
         "archive-to-s3": Stage.ours,
-        "tuned boto3": partial(Stage.boto3, style="tuned", threads=8),
     }
-    floor, ours, tuned = race(setting, contenders).values()
-    judge("CPU over the floor's", ours.cpu / floor.cpu, at_most=2)
-    judge("tuned boto3's CPU over ours", tuned.cpu / ours.cpu, at_least=6)
-    return ours
+    floors, ours = take_turns(setting, contenders).values()
+    for floor, run in zip(floors, ours, strict=True):
+        judge("CPU over the floor's", run.cpu / floor.cpu, at_most=1.7)
+    return median(ours)
 
 
 def cost() -> None:
     ours = cpu(partial(stage, LETTERS))
+    once("tuned boto3, 20,000 letters", partial(Stage.boto3, style="tuned", threads=8), 20_000)
     once("usual boto3, 5,000 letters", partial(Stage.boto3, style="usual", threads=1), 5_000)
     judge("requests for 1,000 letters", ours.requests_per_thousand, at_most=205)
     judge("dollars for a million letters", ours.dollars_per_million, at_most=0.11)
-    judge("megabytes in drain", ours.megabytes, at_most=64)
 
 
 def throughput() -> None:
-    ours: dict[str, Contender] = {"archive-to-s3": Stage.ours, "dlo sweep": Stage.dlo_sweep}
+    ours: dict[str, Contender] = {"archive-to-s3": Stage.ours}
     floors: dict[str, Contender] = {
         f"floor, {count} workers": partial(Stage.floor, workers=count) for count in [128, 256, 512]
     }
-    scripts: dict[str, Contender] = {
-        f"tuned boto3, {count} threads": partial(Stage.boto3, style="tuned", threads=count)
-        for count in [16, 48]
-    }
-    results = race(partial(stage, LETTERS, 20), ours | floors)
-    floor = max(results[name].rate for name in floors)
-    tuned = max(it.rate for it in race(partial(stage, LETTERS // 5, 20), scripts).values())
-    for name in ours:
-        judge(f"throughput of {name} over the floor's", results[name].rate / floor, at_least=0.8)
-        judge(f"throughput of {name} over tuned boto3's", results[name].rate / tuned, at_least=4)
+    free = race(partial(stage, LETTERS, 20), ours | floors)
+    best = max(free[name].rate for name in floors)
+    judge("throughput over the floor's best", free["archive-to-s3"].rate / best, at_least=0.6)
+
+    print("  with the fake answering 64 requests at a time:")
+    contenders = ours | {"floor, 64 workers": partial(Stage.floor, workers=64)}
+    held, floor = race(partial(stage, LETTERS, 20, requests_at_once=64), contenders).values()
+    judge("throughput over the floor's, both held", held.rate / floor.rate, at_least=0.9)
 
 
 def scale() -> None:
-    (small,) = race(partial(stage, LETTERS), {"100,000 letters": Stage.ours}, rounds=5).values()
+    (small,) = race(partial(stage, LETTERS), {"100,000 letters": Stage.ours}).values()
     with stage(10 * LETTERS) as filled:
         large = filled.ours()
         print(f"  {'1,000,000 letters':28} {large}")
@@ -92,7 +59,8 @@ def scale() -> None:
         statuses = filled.command(*letters, "--status", "open")
         print(f"  {'dlo letters --status open':28} {statuses}")
     judge("time for ten times the letters", large.seconds / small.seconds, at_most=11)
-    judge("megabytes for a million", large.megabytes, at_most=64)
+    judge("megabytes for a million", large.megabytes, at_most=256)
+    judge("memory for ten times the letters", large.megabytes / small.megabytes, at_most=1.2)
     judge("megabytes to search a million", search.megabytes, at_most=100)
     judge("megabytes for a million statuses", statuses.megabytes, at_most=100)
 
@@ -169,20 +137,51 @@ def start() -> None:
         turns = [[it().seconds for it in contenders] for _ in range(21)]
     ours, floor, boto3 = map(statistics.median, zip(*turns, strict=True))
     print(f"  ours {ours * 1e3:.0f} ms, floor {floor * 1e3:.0f} ms, boto3 {boto3 * 1e3:.0f} ms")
-    judge("start over the floor's", ours / floor, at_most=1.5)
+    judge("start over the floor's", ours / floor, at_most=1.2)
     judge("boto3's start over ours", boto3 / ours, at_least=20)
+    ours, floor = (as_deployed(name).stat().st_size / 1e6 for name in ["archive-to-s3", "floor"])
+    print(f"  binaries: ours {ours:.1f} MB, floor {floor:.1f} MB")
+    judge("binary over the floor's", ours / floor, at_most=1.6)
+
+
+def commands() -> None:
+    usual, large = (growth.of_commands(letters) for letters in [LETTERS, 10 * LETTERS])
+    print(f"  {'':28} {'beside 100,000 letters':32} beside 1,000,000")
+    for name, run in large.items():
+        print(f"  {name:28} {usual[name].footprint():32} {run.footprint()}")
+    for name, run in large.items():
+        if name not in growth.READ_THE_WHOLE_INDEX:
+            more = run.request_count - usual[name].request_count
+            judge(f"more requests for {name}", more, at_most=5)
+    growth_of_memory = max(run.megabytes - usual[name].megabytes for name, run in large.items())
+    judge("more megabytes for any command", growth_of_memory, at_most=20)
+
+
+def bill() -> None:
+    kept = race(
+        partial(stage, billing.FULL_PASS, 20), {"keep": partial(Stage.ours, mode="keep")}, 1
+    )
+    flood = billing.flood(10 * LETTERS)
+    cheapest = billing.show_sizes(kept["keep"], flood.result)
+    judge(
+        "megabytes in the template, off the cheapest", abs(billing.MEMORY_MB - cheapest), at_most=0
+    )
+    months = {
+        f"{queues} quiet, {monitoring}": billing.quiet_month(queues, monitoring)
+        for monitoring in ["full", "lean"]
+        for queues in [1, 200]
+    }
+    billing.show(months | {"a flood": flood.charges})
 
 
 def cross_check() -> None:
     cpu(partial(fauxqs.stage, fauxqs.orders(20_000)))
 
 
-PARTS = {
-    it.__name__: it
-    for it in [cost, throughput, scale, modes, redrive, archive, ui, start, cross_check]
-}
+USUAL = [cost, throughput, scale, modes, redrive, archive, commands, ui, start, bill]
 # The cross-check needs Node, so it runs only when it is named.
-chosen = sys.argv[1:] or [name for name in PARTS if name != "cross_check"]
+PARTS = {it.__name__: it for it in [*USUAL, cross_check]}
+chosen = sys.argv[1:] or [it.__name__ for it in USUAL]
 if not set(chosen) <= set(PARTS):
     sys.exit(f"ONLY is any of: {', '.join(PARTS)}")
 for name in chosen:

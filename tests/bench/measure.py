@@ -18,7 +18,11 @@ from harness.local_aws import LocalAws
 from harness.paths import as_deployed, binary
 
 # Dollars for a million requests, in us-east-1.
-PRICES = {"S3 PUT": 5.0, "S3 GET": 0.4, "S3 POST": 0.0}
+PRICES = {"S3 PUT": 5.0, "S3 LIST": 5.0, "S3 GET": 0.4, "S3 POST": 0.0}
+
+
+def dollars_for(requests: dict[str, int], sqs_price: float = 0.4) -> float:
+    return sum(PRICES.get(name, sqs_price) * count for name, count in requests.items()) / 1e6
 
 
 @dataclass
@@ -35,15 +39,19 @@ class Result:
         return self.letters / self.seconds
 
     @property
+    def request_count(self) -> int:
+        return sum(self.requests.values())
+
+    @property
     def requests_per_thousand(self) -> float:
-        return sum(self.requests.values()) * 1_000 / self.letters
+        return self.request_count * 1_000 / self.letters
 
     @property
     def dollars_per_million(self) -> float:
-        return (
-            sum(PRICES.get(name, self.sqs_price) * count for name, count in self.requests.items())
-            / self.letters
-        )
+        return dollars_for(self.requests, self.sqs_price) * 1e6 / self.letters
+
+    def footprint(self) -> str:
+        return f"{self.request_count:4} requests {self.seconds:5.2f} s {self.megabytes:3.0f} MB"
 
     def __str__(self) -> str:
         used = f"{self.seconds:6.2f} s {self.cpu:6.2f} s CPU {self.rate:7,.0f}/s "
@@ -110,19 +118,23 @@ class Stage:
             if (report["new"], report["complete"]) != (self.letters, True):
                 raise RuntimeError(f"the sweep fell short: {report}")
             pid = function.process.pid
-            ticks = Path(f"/proc/{pid}/stat").read_text().split()[13:15]
-            cpu = sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
             kept = self.letters if mode == "keep" else 0
-            return self._result(started, cpu, peak_megabytes(pid), kept)
+            return self._result(started, cpu_seconds(pid), peak_megabytes(pid), kept)
 
     def _result(self, started: float, cpu: float, megabytes: float, kept: int = 0) -> Result:
         seconds = time.perf_counter() - started
         requests = self.cloud.take_requests() if isinstance(self.cloud, fake.Fake) else {}
         # Otherwise a contender that gave up early would look fast.
-        if left := sum(self.cloud.depth(self.url)) - kept:
+        if self.letters and (left := sum(self.cloud.depth(self.url)) - kept):
             raise RuntimeError(f"{left} letters are left in the queue")
         price = 0.5 if self.url.endswith(".fifo") else 0.4
         return Result(self.letters, seconds, cpu, megabytes, requests, price)
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of its threads that are still running."""
+    threads = Path(f"/proc/{pid}/task").iterdir()
+    return sum(int((it / "schedstat").read_text().split()[0]) for it in threads) / 1e9
 
 
 def peak_megabytes(pid: int) -> float:
@@ -137,10 +149,12 @@ def prepare(cloud: LocalAws, queue: str) -> str:
 
 
 @contextlib.contextmanager
-def stage(letters: int, latency_ms: int = 0, **options: object) -> Iterator[Stage]:
+def stage(
+    letters: int, latency_ms: int = 0, requests_at_once: int = 0, **options: object
+) -> Iterator[Stage]:
     with tempfile.TemporaryDirectory() as home, fake.start(Path(home), 1, "release") as cloud:
         name = "dlq.fifo" if "group" in options else "dlq"
         url = prepare(cloud, name)
         cloud.fill(name, letters, **options)
-        cloud.set_faults(latency_ms=latency_ms)
+        cloud.set_faults(latency_ms=latency_ms, requests_at_once=requests_at_once)
         yield Stage(cloud, url, letters)

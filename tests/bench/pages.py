@@ -51,14 +51,14 @@ def dlo(cloud: Fake, *arguments: str) -> str:
 
 
 @contextlib.contextmanager
-def swept_queues(count: int) -> Iterator[Fake]:
-    """Each has 20 open letters of four kinds."""
+def swept_queues(count: int, letters: int = 20) -> Iterator[Fake]:
+    """Each has a ledger, and so many open letters of four kinds."""
     with stage(0) as empty:
         cloud, names = empty.cloud, [f"queue-{number}-dlq" for number in range(count)]
         assert isinstance(cloud, Fake)
         for name in names:
             cloud.client("sqs").create_queue(QueueName=name)
-            cloud.fill(name, 20)
+            cloud.fill(name, letters)
         with ThreadPoolExecutor(20) as pool:
             list(pool.map(lambda name: dlo(cloud, "sweep", name), names))
         yield cloud

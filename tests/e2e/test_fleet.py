@@ -110,3 +110,15 @@ def test_a_failed_delivery_is_a_metric(office, slack):
     function = office.function("alarm-to-chat", DLO_STACK="s")
     function.invoke(batch(alarm(office.name)))
     assert [line["FailedDeliveries"] for line in function.metrics()] == [1]
+
+
+def test_lean_monitoring_publishes_no_metric_that_is_zero(office):
+    def published():
+        function = office.function("archive-to-s3", DLO_STACK="s", DLO_MONITORING="lean")
+        function.invoke()
+        directives = (line["_aws"]["CloudWatchMetrics"][0] for line in function.metrics())
+        return {metric["Name"] for directive in directives for metric in directive["Metrics"]}
+
+    assert published() == {"FinishedSweeps"}
+    office.send_orders(2)
+    assert {"LettersArchived", "OpenLetters", "ActionableLetters"} <= published()

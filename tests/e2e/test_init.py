@@ -71,6 +71,7 @@ def test_with_the_products_named_it_asks_five_questions(init, shell, own_aws, gi
     assert ":secret:dead-letter-office/chat-" in written.pop("ChatSecret")
     assert written == {
         "CreateQueues": "false",
+        "Monitoring": "lean",
         "WatchQueues": ",".join(
             f"arn:aws:sqs:{ACCOUNT}:{name}-dlq" for name in ["billing", "refunds", "worker"]
         ),

@@ -15,15 +15,6 @@ from harness.serving import server_process
 FLOOD_CAUSES = ("KeyError", "ConnectionRefusedError", "PermissionError")
 
 
-class LogFaults(TypedDict, total=False):
-    latency_ms: int
-    calls_per_second: int
-    scan_bytes: int
-    empty_page: float
-    unavailable: float
-    ingestion_ms: int
-
-
 class Consumer(TypedDict, total=False):
     log_group: str
     deployed_at: str
@@ -78,9 +69,6 @@ class Fake(LocalAws):
 
     def log(self, invocations: list[Logged]) -> None:
         self._control("log", invocations)
-
-    def set_log_faults(self, **faults: Unpack[LogFaults]) -> None:
-        self._control("log_faults", faults)
 
     def set_log_access(
         self, group: str, access: Literal["allowed", "denied", "infrequent_access"]

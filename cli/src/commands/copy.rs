@@ -73,6 +73,6 @@ fn summary(outcome: &Outcome) -> String {
     if outcome.stopped.is_some() {
         lines.push("Interrupted. The same command copies them all again.".to_owned());
     }
-    lines.extend(words::plan::shortfalls(outcome));
+    lines.extend(words::outcome::shortfalls(outcome));
     lines.join("\n")
 }

@@ -71,7 +71,7 @@ pub struct Redrive {
     /// Letters a second
     #[arg(long, default_value_t = DEFAULT_RATE, value_parser = rate)]
     rate: f64,
-    /// Watch each wave for this long at most [default: visibility timeout × maxReceiveCount]
+    /// Watch each wave for this long at most [default: visibility timeout × maxReceiveCount + 20s]
     #[arg(long, value_name = "TIME", value_parser = when::duration)]
     canary_wait: Option<Duration>,
     /// Send them all, with no waves

@@ -53,7 +53,7 @@ pub async fn run(
         let queue = redriver.queue.name();
         output::json(&json!({"queue": queue, "plan": shown, "outcome": outcome, "error": error}))?;
     } else {
-        output::print(&words::plan::summary(&outcome, &redriver.request))?;
+        output::print(&words::outcome::summary(&outcome, &redriver.request))?;
     }
     let Some(error) = error else { return Ok(Exit::of(&outcome)) };
     output::say_error(&error);

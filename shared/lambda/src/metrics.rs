@@ -30,10 +30,16 @@ pub enum Metric {
 
 /// Outside a stack nothing reads metrics, so nothing is written.
 pub fn publish(queue: Option<&QueueName>, values: &[(Metric, u64)], deadline: &Deadline) {
-    if let Ok(stack) = std::env::var("DLO_STACK") {
+    let Ok(stack) = std::env::var("DLO_STACK") else { return };
+    // A metric is billed for each hour in which it has data, and a zero is data.
+    let is_lean =
+        std::env::var("DLO_MONITORING").is_ok_and(|it| it.trim().eq_ignore_ascii_case("lean"));
+    let values: Vec<_> =
+        values.iter().copied().filter(|(_, value)| *value > 0 || !is_lean).collect();
+    if !values.is_empty() {
         // Not through the logger, which would wrap it. A lost line is a gap that an alarm sees.
         let _ =
-            writeln!(std::io::stdout().lock(), "{}", line(&stack, queue, values, deadline.now()));
+            writeln!(std::io::stdout().lock(), "{}", line(&stack, queue, &values, deadline.now()));
     }
 }
 

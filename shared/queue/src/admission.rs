@@ -12,7 +12,7 @@ use std::{
 
 use aws_sdk_sqs::{
     config::{
-        Builder, ConfigBag, Intercept, RuntimeComponents,
+        ConfigBag, Intercept, RuntimeComponents,
         interceptors::BeforeDeserializationInterceptorContextMut, timeout::TimeoutConfig,
     },
     error::BoxError,
@@ -43,14 +43,14 @@ pub struct Admission {
 }
 
 impl Admission {
-    /// What to override for the receive. The usual timeouts would count the wait for room, and a
-    /// reply that is given up leaves its letters hidden with no receipt to release them.
-    pub fn config(&self) -> Builder {
-        let timeouts = TimeoutConfig::builder()
+    /// Those of a receive. The usual ones would count the wait for room, and a reply that is given
+    /// up leaves its letters hidden with no receipt to release them.
+    pub fn timeouts(usual: Option<&TimeoutConfig>) -> TimeoutConfig {
+        (usual.map(TimeoutConfig::to_builder).unwrap_or_default())
             .read_timeout(FIRST_BYTE_TIMEOUT)
             .disable_operation_attempt_timeout()
-            .disable_operation_timeout();
-        Builder::new().timeout_config(timeouts.build()).interceptor(self.clone())
+            .disable_operation_timeout()
+            .build()
     }
 
     fn hold(&self, permit: Option<SemaphorePermit<'static>>) {

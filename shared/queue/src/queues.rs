@@ -7,14 +7,10 @@ use std::{
 };
 
 use aws_config::SdkConfig;
-use aws_sdk_sqs::{
-    Client,
-    config::{Builder, StalledStreamProtectionConfig},
-};
 use dlo_model::{QueueArn, QueueFacts, QueueName, QueueRef};
 use dlo_runtime::aws::{AwsError, Fault};
 
-use crate::{Attributes, Queue, Sqs, pacing::Pacers};
+use crate::{Attributes, Queue, Sqs, pacing::Pacers, sdk::SdkSqs};
 
 #[derive(Clone)]
 pub struct Queues {
@@ -26,10 +22,7 @@ pub struct Queues {
 
 impl Queues {
     pub fn connect(aws: &SdkConfig) -> Self {
-        // Nothing streams here, and each attempt has a timeout.
-        let config =
-            Builder::from(aws).stalled_stream_protection(StalledStreamProtectionConfig::disabled());
-        Self::over(Arc::new(Client::from_conf(config.build())))
+        Self::over(Arc::new(SdkSqs::new(aws)))
     }
 
     pub fn over(sqs: Arc<dyn Sqs>) -> Self {

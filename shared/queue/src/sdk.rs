@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
+use aws_config::SdkConfig;
 use aws_sdk_sqs::{
     Client,
+    config::{Builder, StalledStreamProtectionConfig},
     error::BuildError,
     types::{
         BatchResultErrorEntry, ChangeMessageVisibilityBatchRequestEntry,
@@ -22,31 +24,54 @@ use crate::{
     admission::Admission,
 };
 
+pub struct SdkSqs {
+    client: Client,
+    /// A receive has timeouts of its own, and overriding them on each call is slow.
+    receiver: Client,
+}
+
+impl SdkSqs {
+    pub fn new(aws: &SdkConfig) -> Self {
+        // Nothing streams here, and each attempt has a timeout.
+        let config =
+            Builder::from(aws).stalled_stream_protection(StalledStreamProtectionConfig::disabled());
+        let for_receiving =
+            config.clone().timeout_config(Admission::timeouts(aws.timeout_config()));
+        Self {
+            client: Client::from_conf(config.build()),
+            receiver: Client::from_conf(for_receiving.build()),
+        }
+    }
+}
+
 #[async_trait]
-impl Sqs for Client {
+impl Sqs for SdkSqs {
     async fn url(&self, name: &QueueName, account: Option<&str>) -> Result<String, AwsError> {
-        let request = (self.get_queue_url().queue_name(name.as_str()))
+        let request = (self.client.get_queue_url().queue_name(name.as_str()))
             .set_queue_owner_aws_account_id(account.map(str::to_owned));
         let reply = request.send().await.map_err(AwsError::of("sqs:GetQueueUrl"))?;
         Ok(reply.queue_url.unwrap_or_default())
     }
 
     async fn attributes(&self, url: &str) -> Result<Attributes, AwsError> {
-        let request =
-            self.get_queue_attributes().queue_url(url).attribute_names(QueueAttributeName::All);
+        let request = self
+            .client
+            .get_queue_attributes()
+            .queue_url(url)
+            .attribute_names(QueueAttributeName::All);
         let reply = request.send().await.map_err(AwsError::of("sqs:GetQueueAttributes"))?;
         let pairs = reply.attributes.into_iter().flatten();
         Ok(pairs.map(|(name, value)| (name.as_str().to_owned(), value)).collect())
     }
 
     fn receive<'a>(&'a self, url: &'a str, wait: Duration, hide_for: Duration) -> Receiving<'a> {
-        let request = (self.receive_message().queue_url(url).max_number_of_messages(10))
+        let request = (self.receiver.receive_message().queue_url(url).max_number_of_messages(10))
             .wait_time_seconds(whole_seconds(wait))
             .visibility_timeout(whole_seconds(hide_for))
             .message_system_attribute_names(MessageSystemAttributeName::All)
             .message_attribute_names("All");
         let admission = Admission::default();
-        let request = request.customize().config_override(admission.config());
+        let request = request.customize().interceptor(admission.clone());
         let letters = on_worker(async {
             let reply = request.send().await.map_err(AwsError::of("sqs:ReceiveMessage"))?;
             Ok(reply.messages.into_iter().flatten().filter_map(received).collect())
@@ -60,7 +85,7 @@ impl Sqs for Client {
         let entries = entries(ACTION, receipts, |id, receipt| {
             DeleteMessageBatchRequestEntry::builder().id(id).receipt_handle(&receipt.0).build()
         })?;
-        let request = self.delete_message_batch().queue_url(url).set_entries(Some(entries));
+        let request = self.client.delete_message_batch().queue_url(url).set_entries(Some(entries));
         let reply = on_worker(request.send()).await.map_err(AwsError::of(ACTION))?;
         Ok(results(receipts.len(), reply.successful.iter().map(|it| (it.id(), ())), &reply.failed))
     }
@@ -78,13 +103,14 @@ impl Sqs for Client {
             entry.id(id).receipt_handle(&receipt.0).build()
         })?;
         let request =
-            self.change_message_visibility_batch().queue_url(url).set_entries(Some(entries));
+            self.client.change_message_visibility_batch().queue_url(url).set_entries(Some(entries));
         let reply = on_worker(request.send()).await.map_err(AwsError::of(ACTION))?;
         Ok(results(receipts.len(), reply.successful.iter().map(|it| (it.id(), ())), &reply.failed))
     }
 
     async fn send_text(&self, url: &str, body: &str, delay: Duration) -> Result<(), AwsError> {
         let request = self
+            .client
             .send_message()
             .queue_url(url)
             .message_body(body)
@@ -99,6 +125,7 @@ impl Sqs for Client {
     ) -> Result<EntryResults<String>, AwsError> {
         const ACTION: &str = "sqs:SendMessage";
         let request = self
+            .client
             .send_message_batch()
             .queue_url(url)
             .set_entries(Some(entries(ACTION, messages, send_entry)?));
@@ -113,6 +140,7 @@ impl Sqs for Client {
     async fn list(&self, prefix: &str) -> Result<Vec<String>, AwsError> {
         // Without a page size, SQS stops at 1,000 queues and gives no token.
         let request = self
+            .client
             .list_queues()
             .max_results(1_000)
             .set_queue_name_prefix(Some(prefix.to_owned()).filter(|it| !it.is_empty()));
@@ -126,12 +154,12 @@ impl Sqs for Client {
     }
 
     async fn tags(&self, url: &str) -> Result<Attributes, AwsError> {
-        let reply = self.list_queue_tags().queue_url(url).send().await;
+        let reply = self.client.list_queue_tags().queue_url(url).send().await;
         Ok(reply.map_err(AwsError::of("sqs:ListQueueTags"))?.tags.into_iter().flatten().collect())
     }
 
     async fn latest_move(&self, source: &QueueArn) -> Result<Option<Move>, AwsError> {
-        let request = self.list_message_move_tasks().source_arn(source.as_str());
+        let request = self.client.list_message_move_tasks().source_arn(source.as_str());
         let reply = request.send().await.map_err(AwsError::of("sqs:ListMessageMoveTasks"))?;
         Ok(reply.results.into_iter().flatten().next().map(|task| Move {
             status: task.status.unwrap_or_default(),
@@ -148,14 +176,14 @@ impl Sqs for Client {
         destination: Option<&QueueArn>,
         per_second: i32,
     ) -> Result<(), AwsError> {
-        let request = (self.start_message_move_task().source_arn(source.as_str()))
+        let request = (self.client.start_message_move_task().source_arn(source.as_str()))
             .set_destination_arn(destination.map(QueueArn::to_string))
             .max_number_of_messages_per_second(per_second);
         request.send().await.map(drop).map_err(AwsError::of("sqs:StartMessageMoveTask"))
     }
 
     async fn cancel_move(&self, handle: &str) -> Result<(), AwsError> {
-        let request = self.cancel_message_move_task().task_handle(handle);
+        let request = self.client.cancel_message_move_task().task_handle(handle);
         request.send().await.map(drop).map_err(AwsError::of("sqs:CancelMessageMoveTask"))
     }
 }

@@ -10,6 +10,8 @@ use crate::StoreError;
 
 /// Far above any object of a ledger. The largest is version 1's page of 140,000 seen ids, at 9 MB.
 const UNZIPPED_MAX_BYTES: u64 = 256 << 20;
+/// Line by line, the compressor's tables would leave the processor's cache between any two.
+const COMPRESSED_AT_ONCE_BYTES: usize = 256 << 10;
 
 pub fn version_of(key: &str, json: &[u8]) -> Result<u32, StoreError> {
     #[derive(Deserialize)]
@@ -61,12 +63,12 @@ pub fn unzip(key: &str, bytes: &[u8]) -> Result<Vec<u8>, StoreError> {
 /// Gzip JSON Lines, which are compressed as they are added.
 pub struct GzipLines {
     gzip: GzEncoder<Vec<u8>>,
-    line: Vec<u8>,
+    uncompressed: Vec<u8>,
 }
 
 impl GzipLines {
     pub fn new() -> Self {
-        Self { gzip: GzEncoder::new(Vec::new(), Compression::fast()), line: Vec::new() }
+        Self { gzip: GzEncoder::new(Vec::new(), Compression::fast()), uncompressed: Vec::new() }
     }
 
     pub fn of<'v, T: Serialize + 'v>(values: impl IntoIterator<Item = &'v T>) -> Bytes {
@@ -79,19 +81,34 @@ impl GzipLines {
 
     /// Returns the length of the line before it is compressed.
     pub fn push(&mut self, value: &impl Serialize) -> usize {
-        self.line.clear();
-        serde_json::to_writer(&mut self.line, value).expect("our documents have string keys");
-        self.line.push(b'\n');
-        self.gzip.write_all(&self.line).expect("a Vec takes every write");
-        self.line.len()
+        let before = self.uncompressed.len();
+        serde_json::to_writer(&mut self.uncompressed, value)
+            .expect("our documents have string keys");
+        self.uncompressed.push(b'\n');
+        let length = self.uncompressed.len() - before;
+        self.compress_if_due();
+        length
     }
 
     /// For a line that has its line feed.
     pub fn push_bytes(&mut self, line: &[u8]) {
-        self.gzip.write_all(line).expect("a Vec takes every write");
+        self.uncompressed.extend_from_slice(line);
+        self.compress_if_due();
     }
 
-    pub fn finish(self) -> Bytes {
+    pub fn finish(mut self) -> Bytes {
+        self.compress();
         self.gzip.finish().expect("a Vec takes every write").into()
+    }
+
+    fn compress_if_due(&mut self) {
+        if self.uncompressed.len() >= COMPRESSED_AT_ONCE_BYTES {
+            self.compress();
+        }
+    }
+
+    fn compress(&mut self) {
+        self.gzip.write_all(&self.uncompressed).expect("a Vec takes every write");
+        self.uncompressed.clear();
     }
 }

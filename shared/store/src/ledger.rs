@@ -8,8 +8,8 @@ use futures::{StreamExt, stream};
 
 use crate::{Store, StoreError, StoredCounts};
 
-/// A ledger takes three round trips, so 200 queues take about as long as thirteen requests.
-const LEDGERS_READ_AT_ONCE: usize = 48;
+/// A ledger takes three round trips, and up to three connections at once.
+const LEDGERS_READ_AT_ONCE: usize = 32;
 /// A writer deletes what its counts no longer name, perhaps just after a reader has read the old
 /// counts. So a reader that misses an object starts again, and only then calls it damage.
 pub(crate) const READ_ATTEMPTS: usize = 3;

@@ -16,6 +16,7 @@ mod log_access;
 mod lookup;
 mod next_step;
 mod open_ledger;
+mod page_keys;
 mod pass;
 mod policy;
 mod progress;

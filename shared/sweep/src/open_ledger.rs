@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use dlo_model::{
-    Mode, QueueName,
+    LetterKey, Mode, QueueName,
     ledger::{
         Action, Counts, Details, EarlierState, LedgerWriter, PageNumber, SegmentName,
         keys::{Folder, LedgerObject},
@@ -13,6 +13,8 @@ use dlo_store::{Days, Store, StoreError};
 use futures::{StreamExt, TryStreamExt, stream};
 use tracing::warn;
 
+use crate::page_keys::PageKeys;
+
 const PAGES_READ_AT_ONCE: usize = 4;
 
 pub struct OpenLedger {
@@ -20,11 +22,12 @@ pub struct OpenLedger {
     pub writer: LedgerWriter,
     /// What the ledger knew before a migration or a rebuild that has not finished.
     pub(crate) earlier: EarlierState,
+    page_keys: PageKeys,
 }
 
 impl OpenLedger {
     pub(crate) fn new(store: Store, writer: LedgerWriter) -> Self {
-        Self { store, writer, earlier: EarlierState::default() }
+        Self { store, writer, earlier: EarlierState::default(), page_keys: PageKeys::default() }
     }
 
     /// Fails as damage if the counts name an object that is not among those `listed`.
@@ -177,6 +180,12 @@ impl OpenLedger {
 
     async fn apply_next(&mut self, action: &Action) -> Result<(), StoreError> {
         self.load_pages(self.writer.pages_for_action(action)).await?;
+        let sent_as = action.letters().iter().filter_map(|letter| letter.sent_as.as_deref());
+        let copies: Vec<_> = sent_as.map(LetterKey::of).collect();
+        let (recent, queue) =
+            (self.writer.pages_with_possible_returns(action), self.queue().clone());
+        let with_returns = self.page_keys.having_any(&copies, recent, &self.store, &queue).await?;
+        self.load_pages(with_returns).await?;
         self.writer.apply(self.writer.counts.actions + 1, action);
         Ok(())
     }

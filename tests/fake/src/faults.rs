@@ -10,6 +10,8 @@ pub struct Faults {
     /// How old the approximate counts may be.
     pub count_lag_ms: i64,
     pub in_flight_cap: usize,
+    /// Over HTTP, further requests wait for their turn. Zero is no limit.
+    pub requests_at_once: usize,
     /// A standard queue hands a hidden message out again.
     pub duplicate: f64,
     pub false_empty: f64,
@@ -30,6 +32,7 @@ impl Default for Faults {
             jitter_ms: 0,
             count_lag_ms: 0,
             in_flight_cap: 120_000,
+            requests_at_once: 0,
             duplicate: 0.0,
             false_empty: 0.0,
             undeleted: 0.0,

@@ -122,7 +122,7 @@ impl Run {
         }
         let mut outcome = Outcome::default();
         let done = redriver.carry_out(&plan, &mut outcome).await;
-        let summary = words::plan::summary(&outcome, request);
+        let summary = words::outcome::summary(&outcome, request);
         Ok(match done {
             Ok(()) => Ending::Done(summary),
             Err(error) => {

@@ -3,6 +3,7 @@
 pub mod doctor;
 pub mod job;
 pub mod mute;
+pub mod outcome;
 pub mod plan;
 pub mod report;
 pub mod sweep;

@@ -26,3 +26,7 @@ pub fn time(at: jiff::Timestamp) -> String {
 pub fn duration(duration: Duration) -> Safe {
     human::duration(duration.try_into().unwrap_or(jiff::SignedDuration::MAX))
 }
+
+pub fn letters(count: u64) -> Safe {
+    human::count(count, "letter")
+}

@@ -1,13 +1,13 @@
 //! What a letter is looked up by.
 
-use std::fmt;
+use std::{cmp::Ordering, fmt};
 
 use base64::{Engine, display::Base64Display, prelude::BASE64_STANDARD_NO_PAD};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 /// 128 bits of a message id's digest: fixed in size, and too many to collide.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
 #[serde(try_from = "&str")]
 pub struct LetterKey([u8; 16]);
 
@@ -15,6 +15,19 @@ impl LetterKey {
     pub fn of(message_id: &str) -> Self {
         let digest = Sha256::digest(message_id);
         Self(std::array::from_fn(|index| digest[index]))
+    }
+}
+
+/// The order of the bytes, without the call to `memcmp` that a sweep would make millions of times.
+impl Ord for LetterKey {
+    fn cmp(&self, other: &Self) -> Ordering {
+        u128::from_be_bytes(self.0).cmp(&u128::from_be_bytes(other.0))
+    }
+}
+
+impl PartialOrd for LetterKey {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 

@@ -1,7 +1,8 @@
 //! One queue's letters a page at a time, newest first.
 
 mod position;
+mod query;
 mod reading;
 
 pub use position::Position;
-pub use reading::{Browsed, Query, Rest, ShownLetter};
+pub use query::{Browsed, Query, Rest, ShownLetter};

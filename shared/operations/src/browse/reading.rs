@@ -3,7 +3,6 @@
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     sync::Arc,
-    time::Duration,
 };
 
 use dlo_model::{
@@ -11,47 +10,13 @@ use dlo_model::{
     diagnosis::{TextMatch, find_in_letter},
     ledger::{Counts, IndexEntry, PageSummary, SegmentName, keys},
 };
-use dlo_redrive::{Filter, Selection};
+use dlo_redrive::Selection;
 use dlo_runtime::Deadline;
 use dlo_store::{IndexReader, Store, StoreError};
 use futures::TryStreamExt;
 
-use super::Position;
-use crate::{OperationError, Phrase, Viewer};
-
-pub struct Query {
-    pub filter: Filter,
-    /// Found as `dlo trace` finds it: in any letter case, and under any encoding.
-    pub phrase: Option<Phrase>,
-    /// Only letters that were archived before this.
-    pub before: Option<Position>,
-    pub limit: usize,
-    /// After this long it gives what it has found, and where to go on.
-    pub patience: Duration,
-}
-
-pub struct Browsed {
-    pub letters: Vec<ShownLetter>,
-    pub rest: Rest,
-    /// A sentence for each segment that could not be read whole.
-    pub losses: BTreeSet<String>,
-    /// Letters that may have the phrase, and that are binary or held elsewhere.
-    pub unopened: u64,
-}
-
-pub struct ShownLetter {
-    pub entry: IndexEntry,
-    /// Nothing, if it has been erased or the archive has lost it.
-    pub record: Option<Record<'static>>,
-}
-
-pub enum Rest {
-    None,
-    /// More letters match, before this.
-    More(Position),
-    /// The time ran out, and nothing before this has been searched.
-    Unsearched(Position),
-}
+use super::{Browsed, Position, Query, Rest, ShownLetter};
+use crate::{OperationError, Viewer};
 
 impl Viewer {
     pub async fn browse(&self, queue: &QueueName, query: Query) -> Result<Browsed, OperationError> {

@@ -53,6 +53,8 @@ impl Plan {
         let keys = self.keys().filter(|key| !is_alias(key)).map(arn_of);
         let mut all = Parameters::from([
             ("CreateQueues", Value::Switch(false)),
+            // The template's own default is for stacks that have a dashboard already.
+            ("Monitoring", Value::Text("lean".to_owned())),
             ("WatchQueues", Value::List(self.queue_arns())),
             ("LogGroups", Value::List(self.log_group_arns())),
             ("OtherKmsKeys", Value::List(keys.collect())),

@@ -62,7 +62,6 @@ pub fn act(world: &mut World, command: &str, body: &[u8]) -> Result<Value, serde
                 world.logs.group(&group).put_shared(&stream, at, &lines.into());
             }
         }
-        "log_faults" => world.logs.faults = serde_json::from_slice(body)?,
         "log_access" => {
             let LogAccess { group, access } = serde_json::from_slice(body)?;
             world.logs.group(&group).access = access;

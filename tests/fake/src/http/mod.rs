@@ -8,5 +8,6 @@ mod s3;
 mod s3_listing;
 mod server;
 mod sqs;
+mod turns;
 
 pub use server::serve;

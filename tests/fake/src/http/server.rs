@@ -1,7 +1,11 @@
 //! Counts each request, strikes it with faults and passes it to its service.
 
+use std::sync::Arc;
+
 use http_body_util::BodyExt;
-use hyper::{Request, body::Incoming, server::conn::http1, service::service_fn};
+use hyper::{
+    Method, Request, body::Incoming, http::request::Parts, server::conn::http1, service::service_fn,
+};
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
 
@@ -9,15 +13,17 @@ use super::{
     control, lambda, logs,
     reply::{Reply, reply},
     s3, sqs,
+    turns::Turns,
 };
 use crate::{Cloud, refusal};
 
 pub async fn serve(listener: TcpListener, cloud: Cloud) -> std::io::Result<()> {
+    let turns = Arc::new(Turns::default());
     loop {
         let (stream, _) = listener.accept().await?;
         stream.set_nodelay(true)?;
-        let cloud = cloud.clone();
-        let service = service_fn(move |request| answer(cloud.clone(), request));
+        let (cloud, turns) = (cloud.clone(), turns.clone());
+        let service = service_fn(move |request| answer(cloud.clone(), turns.clone(), request));
         tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
     }
 }
@@ -25,6 +31,7 @@ pub async fn serve(listener: TcpListener, cloud: Cloud) -> std::io::Result<()> {
 /// An error drops the connection.
 async fn answer(
     cloud: Cloud,
+    turns: Arc<Turns>,
     request: Request<Incoming>,
 ) -> Result<Reply, Box<dyn std::error::Error + Send + Sync>> {
     let (head, body) = request.into_parts();
@@ -45,10 +52,12 @@ async fn answer(
         let mut world = cloud.world();
         *world
             .requests
-            .entry(target.map_or_else(|| format!("S3 {}", head.method), str::to_owned))
+            .entry(target.map_or_else(|| s3_operation(&head), str::to_owned))
             .or_default() += 1;
         (world.latency(), world.strikes(|it| it.throttle), world.strikes(|it| it.lost_reply))
     };
+    let limit = cloud.world().faults.requests_at_once;
+    let _turn = turns.take(limit).await;
     if !latency.is_zero() {
         tokio::time::sleep(latency).await;
     }
@@ -61,4 +70,14 @@ async fn answer(
         None => s3::act(&mut cloud.world(), &head, body).unwrap_or_else(|error| s3::refuse(&error)),
     };
     if is_lost { Err("the reply is lost".into()) } else { Ok(reply) }
+}
+
+/// A listing is a GET too, and costs twelve times as much.
+fn s3_operation(head: &Parts) -> String {
+    let is_of_bucket = !head.uri.path().trim_matches('/').contains('/');
+    if head.method == Method::GET && is_of_bucket {
+        "S3 LIST".to_owned()
+    } else {
+        format!("S3 {}", head.method)
+    }
 }

@@ -239,5 +239,6 @@ fn faults(random: &mut Rng) -> Faults {
         jitter_ms: random.u64(..300),
         count_lag_ms: if random.bool() { 60_000 } else { 0 },
         in_flight_cap: if random.u8(..5) == 0 { 25 } else { Faults::default().in_flight_cap },
+        requests_at_once: 0,
     }
 }

@@ -19,13 +19,15 @@ impl LedgerWriter {
         let letters = action.handled_or_erased();
         let mut segments: Vec<_> = letters.flat_map(|letter| &letter.segment).collect();
         segments.dedup();
-        // A sweep can archive a return before it has read of the send.
+        self.pages_to_load(|_, page| segments.iter().any(|segment| page.covers(segment)))
+    }
+
+    /// A sweep can archive a return before it has read of the send. Those of these pages that have
+    /// a copy which `action` sent must be loaded too.
+    pub fn pages_with_possible_returns(&self, action: &Action) -> Vec<(PageNumber, String)> {
         let has_copies = action.letters().iter().any(|letter| letter.sent_as.is_some());
         let since = keys::moment(action.at.plus(-CLOCK_SKEW));
-        self.pages_to_load(|_, page| {
-            segments.iter().any(|segment| page.covers(segment))
-                || (has_copies && page.last_segment >= since)
-        })
+        self.pages_to_load(|_, page| has_copies && page.last_segment >= since)
     }
 
     /// Applies entry `number` of the journal.
