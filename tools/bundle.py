@@ -20,8 +20,8 @@ ARCHITECTURES = {0x3E: "x86_64", 0xB7: "arm64"}
 INCLUDED = {
     "LICENSE-MIT": "LICENSE-MIT",
     "LICENSE-APACHE": "LICENSE-APACHE",
-    "README.md": "README.md",
-    **{f"docs/{it.name}": f"docs/{it.name}" for it in (ROOT / "docs").glob("*.md")},
+    **{name: name for name in ("README.md", "CONTRIBUTING.md", "SECURITY.md")},
+    **{f"docs/{it.name}": f"docs/{it.name}" for it in (ROOT / "docs").iterdir()},
     **{
         f"terraform/{it.name}": f"deploy/terraform/{it.name}"
         for it in ROOT.glob("deploy/terraform/*.tf")

@@ -11,7 +11,6 @@ use dlo_runtime::aws::Fault;
 use crate::{
     Options,
     address::{QueueAddress, place_name},
-    forms::SearchForm,
     memory::{Connections, Order, Peeks, Runs, Searches, Workers},
     problem::Problem,
 };
@@ -19,7 +18,7 @@ use crate::{
 pub struct App {
     pub options: Options,
     pub connections: Connections,
-    pub searches: Searches<SearchForm>,
+    pub searches: Searches,
     pub runs: Runs,
     pub peeks: Peeks,
     pub workers: Workers,

@@ -2,30 +2,32 @@
 
 use std::num::NonZeroUsize;
 
+use dlo_frontend::failure::usage;
 use lru::LruCache;
 
 use super::{mutex::Mutex, random_id};
+use crate::forms::SearchForm;
 
 const SEARCHES_KEPT: NonZeroUsize = NonZeroUsize::new(500).expect("it is not zero");
 
-pub struct Searches<T>(Mutex<LruCache<String, T>>);
+pub struct Searches(Mutex<LruCache<String, SearchForm>>);
 
-impl<T> Default for Searches<T> {
+impl Default for Searches {
     fn default() -> Self {
         Self(Mutex::new(LruCache::new(SEARCHES_KEPT)))
     }
 }
 
-impl<T: Clone> Searches<T> {
-    pub fn keep(&self, search: T) -> String {
+impl Searches {
+    pub fn keep(&self, search: SearchForm) -> String {
         let id = random_id();
         self.0.lock().put(id.clone(), search);
         id
     }
 
-    pub fn get(&self, id: &str) -> anyhow::Result<T> {
+    pub fn get(&self, id: &str) -> anyhow::Result<SearchForm> {
         self.0.lock().get(id).cloned().ok_or_else(|| {
-            dlo_frontend::failure::usage("this search is no longer kept, because `dlo ui` was started again or has seen 500 since; search again")
+            usage("this search is no longer kept, because `dlo ui` was started again or has seen 500 since; search again")
         })
     }
 }

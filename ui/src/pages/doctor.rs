@@ -9,6 +9,7 @@ use dlo_operations::{
     doctor::{DeadLetterQueue, Examination, Finding, Severity},
     placed,
 };
+use dlo_sweep::Progress;
 
 use super::places::{self, Labelled};
 use crate::{
@@ -32,7 +33,7 @@ pub async fn show(State(app): State<Arc<App>>) -> Result<Screen, Problem> {
             // The settings that it reads cannot move between threads, so it gets one of its own.
             let only = only.cloned();
             let examine = async move || connection.examine(only.as_ref(), begin()).await;
-            workers.start(dlo_sweep::Progress::default(), examine).await?
+            workers.start(Progress::default(), examine).await?
         })
         .await;
     let Labelled { found, failures } = places::labelled(&app, answers)?;

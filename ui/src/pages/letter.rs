@@ -1,7 +1,7 @@
 //! One letter: its payload, its raw body, its attributes and its story. Nothing is masked.
 
 use askama::Template;
-use axum::extract::Path;
+use axum::{extract::Path, http::StatusCode};
 use axum_extra::extract::Query;
 use dlo_frontend::words::inert;
 use dlo_model::{
@@ -87,9 +87,7 @@ impl Params {
             "The letter has been erased, or the archive has lost it. Its own page says which.";
         Ok((
             entry,
-            record.ok_or_else(|| {
-                Problem::new(axum::http::StatusCode::NOT_FOUND, "Nothing to show", why)
-            })?,
+            record.ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "Nothing to show", why))?,
         ))
     }
 }

@@ -8,7 +8,10 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use axum_extra::extract::Form;
-use dlo_frontend::failure::{self, usage};
+use dlo_frontend::{
+    Connection,
+    failure::{self, usage},
+};
 use dlo_model::{QueueRef, Safe, human};
 use dlo_operations::setup::{Candidate, candidates};
 use serde::Deserialize;
@@ -47,7 +50,7 @@ pub struct PeekForm {
 }
 
 pub async fn offer(app: &App, no_stack: &anyhow::Error) -> Screen {
-    let list = |connection: Arc<dlo_frontend::Connection>| async move {
+    let list = |connection: Arc<Connection>| async move {
         Ok(candidates(&connection.aws, &[]).await?.queues)
     };
     // Someone who may not list queues can still type a name.

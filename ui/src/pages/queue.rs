@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use askama::Template;
 use axum::extract::State;
+use dlo_frontend::words;
 use dlo_model::{Safe, human};
 use dlo_operations::{IncidentSummary, Peeked};
 use dlo_store::all_incidents;
@@ -62,8 +63,5 @@ pub async fn show(State(app): State<Arc<App>>, source: Source) -> Result<Screen,
 
 fn shortfall(peeked: &Peeked) -> Option<String> {
     let report = &peeked.report;
-    report
-        .reason
-        .map(|_| dlo_frontend::words::sweep::shortfall(report))
-        .or_else(|| report.detail.clone())
+    report.reason.map(|_| words::sweep::shortfall(report)).or_else(|| report.detail.clone())
 }
