@@ -15,9 +15,7 @@ def run() -> None:
         show.step(f"Open {page.link}")
         if sys.stdout.isatty():
             webbrowser.open(page.link)
-        show.note(
-            "Orders in Swiss francs keep failing, so a redrive stops at its first letter."
-        )
+        show.note("Orders in Swiss francs keep failing, so a redrive stops at its first letter.")
         show.note("Press Enter to fix the consumer, and redrive again.")
         for _ in sys.stdin:
             function.set_knows_francs(not function.knows_francs())

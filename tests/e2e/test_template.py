@@ -26,7 +26,7 @@ NOT_IN_THE_TEMPLATE = {
     "DLO_LOG_GROUP",
 }
 # Read while any function starts, or publishes a metric.
-READ_BY_ALL = {"DLO_SETTINGS", "DLO_STACK"}
+READ_BY_ALL = {"DLO_SETTINGS", "DLO_STACK", "DLO_MONITORING"}
 # `dlo` reads it from each function's configuration, before it migrates a ledger.
 READ_BY_DLO = {"LEDGER_VERSION"}
 # With no list of queues, these two look at every ledger in the bucket.
