@@ -209,6 +209,11 @@ variable "monitoring" {
   description = "lean keeps the alarms, and saves the dashboard and the metrics that are zero."
   type        = string
   default     = "full"
+
+  validation {
+    condition     = contains(["full", "lean"], var.monitoring)
+    error_message = "It must be one of full, lean."
+  }
 }
 
 variable "athena" {
