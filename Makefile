@@ -108,7 +108,7 @@ dist: bundle wheel
 # What the demo runs, and no test. The tools install meanwhile.
 programs:
 	@echo "Building dlo and the functions, and installing SAM and MiniStack into .tools."
-	@echo "The first time takes about five minutes on two cores, mostly to compile the AWS SDK."
+	@echo "The first time takes six or seven minutes on two cores, mostly to compile the AWS SDK."
 	@$(MAKE) --no-print-directory --jobs=2 binaries tools
 
 # There are no examples. Asking for them picks the features that `build` does, so the two share their work.
