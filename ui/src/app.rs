@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use axum::http::StatusCode;
 use dlo_frontend::{Answers, Connection, Place, begin};
 use dlo_model::QueueRef;
 use dlo_operations::OperationError;
@@ -40,7 +39,7 @@ impl App {
     pub fn place(&self, name: &str) -> Result<&Place, Problem> {
         self.options.places.iter().find(|place| place_name(place) == name).ok_or_else(|| {
             let why = "This `dlo ui` was not started with that `--profile` and `--region`.";
-            Problem::new(StatusCode::NOT_FOUND, "Nothing to show", why)
+            Problem::not_found(why)
         })
     }
 

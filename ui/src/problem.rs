@@ -21,19 +21,28 @@ impl Problem {
     pub fn new(status: StatusCode, heading: &'static str, why: impl AsRef<str>) -> Self {
         Self { status, heading, why: Prose::new(why.as_ref()) }
     }
+
+    pub fn not_found(why: impl AsRef<str>) -> Self {
+        Self::new(StatusCode::NOT_FOUND, "Nothing to show", why)
+    }
+
+    /// AWS, or the way to it, has failed. The server then connects afresh for the next request.
+    pub fn failed(why: impl AsRef<str>) -> Self {
+        Self::new(StatusCode::BAD_GATEWAY, "That did not work", why)
+    }
 }
 
 impl<E: Into<anyhow::Error>> From<E> for Problem {
     fn from(error: E) -> Self {
         let error = error.into();
-        let (status, heading) = if failure::is_usage(&error) {
-            (StatusCode::BAD_REQUEST, "Something must be changed")
+        let why = failure::describe(&error);
+        if failure::is_usage(&error) {
+            Self::new(StatusCode::BAD_REQUEST, "Something must be changed", why)
         } else if failure::is_unknown(&error) {
-            (StatusCode::NOT_FOUND, "Nothing to show")
+            Self::not_found(why)
         } else {
-            (StatusCode::BAD_GATEWAY, "That did not work")
-        };
-        Self::new(status, heading, failure::describe(&error))
+            Self::failed(why)
+        }
     }
 }
 

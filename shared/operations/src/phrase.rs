@@ -2,6 +2,10 @@
 
 use std::str::FromStr;
 
+use dlo_model::{
+    Record,
+    diagnosis::{TextMatch, find_in_letter},
+};
 use regex::{Regex, RegexBuilder};
 
 const MAX_CHARS: usize = 1_000;
@@ -44,9 +48,12 @@ impl Phrase {
         &self.pattern
     }
 
-    /// Whether it is the whole of this id. Digits such as `4711` are in many ids by chance.
-    pub(crate) fn is(&self, message_id: &str) -> bool {
-        self.text.eq_ignore_ascii_case(message_id)
+    /// A message id counts only as a whole. Digits such as `4711` are in many ids by chance.
+    pub(crate) fn find_in(&self, record: &Record<'_>) -> TextMatch {
+        if self.text.eq_ignore_ascii_case(&record.message_id) {
+            return TextMatch::Found;
+        }
+        find_in_letter(record, &self.pattern)
     }
 
     /// In lower case, if it has the form of the ids that SQS gives.

@@ -1,7 +1,7 @@
 //! One letter: its payload, its raw body, its attributes and its story. Nothing is masked.
 
 use askama::Template;
-use axum::{extract::Path, http::StatusCode};
+use axum::extract::Path;
 use axum_extra::extract::Query;
 use dlo_frontend::words::inert;
 use dlo_model::{
@@ -85,10 +85,7 @@ impl Params {
         let TracedLetter { entry, record, .. } = self.find(source, id).await?;
         let why =
             "The letter has been erased, or the archive has lost it. Its own page says which.";
-        Ok((
-            entry,
-            record.ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "Nothing to show", why))?,
-        ))
+        Ok((entry, record.ok_or_else(|| Problem::not_found(why))?))
     }
 }
 

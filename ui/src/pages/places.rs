@@ -1,6 +1,5 @@
 //! What the pages that read every profile and Region share.
 
-use axum::http::StatusCode;
 use dlo_frontend::{Answers, failure};
 use dlo_operations::placed;
 
@@ -18,11 +17,7 @@ pub fn failures<T>(app: &App, answers: &Answers<T>) -> Result<Vec<String>, Probl
         |(place, error): &(_, _)| placed(app.label(place).as_deref(), failure::describe(error));
     let failures: Vec<_> = answers.failures.iter().map(describe).collect();
     if answers.found.is_empty() {
-        return Err(Problem::new(
-            StatusCode::BAD_GATEWAY,
-            "That did not work",
-            failures.join(". "),
-        ));
+        return Err(Problem::failed(failures.join(". ")));
     }
     Ok(failures)
 }

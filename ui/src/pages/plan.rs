@@ -5,7 +5,6 @@ use std::sync::Arc;
 use askama::Template;
 use axum::{
     extract::{Path, State},
-    http::StatusCode,
     response::{IntoResponse, Redirect, Response},
 };
 use axum_extra::extract::Form;
@@ -147,5 +146,5 @@ fn way_back(run: &Run) -> String {
 
 fn find(app: &App, id: &str) -> Result<Arc<Run>, Problem> {
     let why = "This plan is no longer kept. If it was approved, its job is under Jobs. If not, make it again.";
-    app.runs.get(id).ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "Nothing to show", why))
+    app.runs.get(id).ok_or_else(|| Problem::not_found(why))
 }

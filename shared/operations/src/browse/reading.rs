@@ -7,7 +7,7 @@ use std::{
 
 use dlo_model::{
     QueueName, Record,
-    diagnosis::{TextMatch, find_in_letter},
+    diagnosis::TextMatch,
     ledger::{Counts, IndexEntry, PageSummary, SegmentName, keys},
 };
 use dlo_redrive::Selection;
@@ -145,9 +145,8 @@ impl Walk<'_> {
             }
             let id = || record.message_id.to_string();
             let Some(phrase) = &phrase else { return Some(Noted::Match(id())) };
-            match find_in_letter(record, phrase.pattern()) {
+            match phrase.find_in(record) {
                 TextMatch::Found => Some(Noted::Match(id())),
-                _ if phrase.is(&record.message_id) => Some(Noted::Match(id())),
                 TextMatch::Unopened => Some(Noted::Unopened(id())),
                 TextMatch::Absent => None,
             }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use dlo_model::{
     LetterKey, Record,
-    diagnosis::{TextMatch, find_in_letter},
+    diagnosis::TextMatch,
     ledger::{IndexEntry, SegmentName, keys},
 };
 use dlo_redrive::{Observer, Update};
@@ -99,9 +99,8 @@ impl Finder<'_> {
         matches: &mut Matches,
     ) -> Result<(u64, u64), StoreError> {
         let phrase = phrase.clone();
-        let inspect = move |record: &Record<'_>| match find_in_letter(record, phrase.pattern()) {
+        let inspect = move |record: &Record<'_>| match phrase.find_in(record) {
             TextMatch::Found => Some(Noted::Match(Sighting::of(record))),
-            _ if phrase.is(&record.message_id) => Some(Noted::Match(Sighting::of(record))),
             TextMatch::Unopened => Some(Noted::Unopened),
             TextMatch::Absent => None,
         };
