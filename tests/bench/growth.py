@@ -8,8 +8,8 @@ from harness.fake import Fake
 from harness.paths import binary
 
 JOB_LETTERS = 100
-# Nothing smaller than the index says where a message id is, or what each week held.
-READ_THE_WHOLE_INDEX = ("trace by id", "report", "report --incident")
+# Nothing smaller than the index says what each week held.
+READ_THE_WHOLE_INDEX = ("report", "report --incident")
 
 
 def of_commands(archived: int) -> dict[str, Result]:

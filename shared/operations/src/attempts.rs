@@ -1,6 +1,9 @@
 //! Following letters through their redrives and returns, which each give them a new message id.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::ControlFlow,
+};
 
 use dlo_model::ledger::{IndexEntry, PageSummary, Status};
 use dlo_store::{IndexReader, StoreError};
@@ -66,6 +69,23 @@ impl Attempts {
             }
         };
         index.scan(wanted, visit).await
+    }
+
+    /// Adds the entries that are `chosen` of the newest page that has any.
+    pub async fn add_newest(
+        &mut self,
+        index: &mut IndexReader,
+        is_chosen: impl Fn(&IndexEntry) -> bool,
+    ) -> Result<(), StoreError> {
+        let visit = |page: &[IndexEntry]| {
+            let mut flow = ControlFlow::Continue(());
+            for entry in page.iter().filter(|entry| is_chosen(entry)) {
+                self.insert(entry.clone());
+                flow = ControlFlow::Break(());
+            }
+            flow
+        };
+        index.search(|_| true, visit).await
     }
 
     /// Adds the earlier and the later attempts that are still missing.

@@ -110,6 +110,11 @@ impl Selection {
         &self.incidents
     }
 
+    /// In lower case.
+    pub(crate) fn message_ids(&self) -> &BTreeSet<String> {
+        &self.message_ids
+    }
+
     pub fn takes_incident(&self, id: IncidentId) -> bool {
         self.incidents.is_empty() || self.incidents.contains(&id)
     }
@@ -161,7 +166,16 @@ impl Selection {
         if self.filter.statuses == [Status::Open] {
             return page.open.keys().any(|id| self.takes_incident(*id));
         }
-        self.days(counts).first.is_none_or(|first| page.last_segment >= keys::day(first))
+        (self.incidents.is_empty() || page.may_have_any(&self.incidents))
+            && self.days(counts).first.is_none_or(|first| page.last_segment >= keys::day(first))
+    }
+
+    /// Whether the index can rule no letter out.
+    pub(crate) fn takes_every_entry(&self) -> bool {
+        self.incidents.is_empty()
+            && !self.names_letters()
+            && !self.has_bounds()
+            && self.filter.statuses.is_empty()
     }
 
     pub fn takes_id_and_time(&self, message_id: &str, sent_at: Timestamp) -> bool {

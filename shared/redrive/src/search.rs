@@ -1,11 +1,15 @@
 //! Reading the letters that a selection takes. The index says which segments are worth reading.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::ControlFlow,
+};
 
 use dlo_model::{
     HOUR, Moment,
     ledger::{
-        Counts, DRAINED_OPEN_FOR, Incident, IndexEntry, PageSummary, SegmentName, Status, keys,
+        Counts, DRAINED_OPEN_FOR, Incident, IndexEntry, PageSummary, SegmentName, Snapshot, Status,
+        keys,
     },
 };
 use dlo_store::{ArchivedLetter, IndexReader, LetterReader, Loss, Store, StoreError};
@@ -38,9 +42,8 @@ impl Search {
         now: Timestamp,
     ) -> Result<Self, StoreError> {
         let mut segments = Segments::default();
-        // The letters that a person names are mostly open, and then no other page is needed.
         if selection.names_letters() {
-            segments.scan(&mut index, selection, |page| !page.open.is_empty()).await?;
+            segments.find_named(&mut index, selection).await?;
             if !selection.has_unmet_ids() {
                 return Ok(Self {
                     erased: segments.erased,
@@ -49,11 +52,16 @@ impl Search {
             }
         }
         let days = selection.days(&index.snapshot.counts);
-        let first_day = days.first.map(keys::day);
-        let is_late_enough = |page: &PageSummary| Some(&page.last_segment) >= first_day.as_ref();
-        segments.scan(&mut index, selection, is_late_enough).await?;
-
         let mut listed = store.segments(index.snapshot.counts.queue_arn.name(), days).await?;
+        if !selection.names_letters() {
+            let first_day = days.first.map(keys::day);
+            let noted = segments.note_summaries(&index.snapshot, selection, &listed);
+            let must_be_read = |page: &PageSummary| {
+                Some(&page.last_segment) >= first_day.as_ref() && !noted.contains(&page.name)
+            };
+            segments.scan(&mut index, selection, must_be_read).await?;
+        }
+
         // A segment that is not in the index was never committed, and can have a match too.
         listed
             .retain(|name| segments.with_match.contains(name) || !segments.indexed.contains(name));
@@ -87,9 +95,13 @@ impl Search {
     ) -> Result<Self, StoreError> {
         let counts = &index.snapshot.counts;
         let first_day = selection.days(counts).first.max(start_of_open(counts)).map(keys::day);
-        let is_recent = |page: &PageSummary| Some(&page.last_segment) >= first_day.as_ref();
+        let incidents = selection.incidents().clone();
+        let may_match = |page: &PageSummary| {
+            Some(&page.last_segment) >= first_day.as_ref()
+                && (incidents.is_empty() || page.may_have_any(&incidents))
+        };
         let mut segments = Segments::default();
-        segments.scan(&mut index, selection, is_recent).await?;
+        segments.scan(&mut index, selection, may_match).await?;
         segments.with_match.retain(|name| Some(name) >= first_day.as_ref());
         segments.with_match.append(&mut segments.with_open_match);
         Ok(Self::of(index, segments.with_match, now))
@@ -132,28 +144,82 @@ impl Search {
 }
 
 impl Segments {
+    /// The letters that a person names are mostly open and recent, so such pages come first.
+    async fn find_named(
+        &mut self,
+        index: &mut IndexReader,
+        selection: &mut Selection,
+    ) -> Result<(), StoreError> {
+        self.scan_for_ids(index, selection, |page| !page.open.is_empty()).await?;
+        if selection.has_unmet_ids() {
+            self.scan_for_ids(index, selection, |page| page.open.is_empty()).await?;
+        }
+        Ok(())
+    }
+
+    async fn scan_for_ids(
+        &mut self,
+        index: &mut IndexReader,
+        selection: &mut Selection,
+        wanted: impl Fn(&PageSummary) -> bool,
+    ) -> Result<(), StoreError> {
+        // The selection may have met some of them elsewhere, and this archive can have them too.
+        let mut unseen = selection.message_ids().clone();
+        let visit = |page: &[IndexEntry]| {
+            for entry in page {
+                self.note(entry, selection);
+                unseen.remove(&entry.message_id.to_ascii_lowercase());
+            }
+            let is_done = unseen.is_empty() && !selection.has_unmet_ids();
+            if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        index.search(wanted, visit).await
+    }
+
+    /// Notes the segments of each page whose summary says enough, and returns those pages' names.
+    fn note_summaries(
+        &mut self,
+        snapshot: &Snapshot,
+        selection: &Selection,
+        listed: &[SegmentName],
+    ) -> BTreeSet<String> {
+        let mut noted = BTreeSet::new();
+        for page in snapshot.pages.values() {
+            let Some(segments) = page.segments_among(listed) else { continue };
+            if selection.takes_every_entry() {
+                self.with_match.extend(segments.iter().cloned());
+            } else if selection.has_unmet_ids() || selection.may_match_on(page, &snapshot.counts) {
+                continue;
+            }
+            self.indexed.extend(segments.iter().cloned());
+            noted.insert(page.name.clone());
+        }
+        noted
+    }
+
     async fn scan(
         &mut self,
         index: &mut IndexReader,
         selection: &mut Selection,
         wanted: impl Fn(&PageSummary) -> bool,
     ) -> Result<(), StoreError> {
-        let visit = |entry: &IndexEntry| {
-            selection.note_met(entry);
-            self.indexed.insert(entry.segment.clone());
-            if !selection.matches_entry(entry) {
-                return;
-            }
-            if !entry.is_erased() {
-                self.with_match.insert(entry.segment.clone());
-            } else if selection.lists_erased() {
-                self.erased.insert(entry.message_id.clone(), entry.clone());
-            }
-            if entry.status == Status::Open {
-                self.with_open_match.insert(entry.segment.clone());
-            }
-        };
-        index.scan(wanted, visit).await
+        index.scan(wanted, |entry| self.note(entry, selection)).await
+    }
+
+    fn note(&mut self, entry: &IndexEntry, selection: &mut Selection) {
+        selection.note_met(entry);
+        self.indexed.insert(entry.segment.clone());
+        if !selection.matches_entry(entry) {
+            return;
+        }
+        if !entry.is_erased() {
+            self.with_match.insert(entry.segment.clone());
+        } else if selection.lists_erased() {
+            self.erased.insert(entry.message_id.clone(), entry.clone());
+        }
+        if entry.status == Status::Open {
+            self.with_open_match.insert(entry.segment.clone());
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{BTreeSet, HashMap, VecDeque},
+    ops::ControlFlow,
     sync::Arc,
 };
 
@@ -12,6 +13,12 @@ use crate::{Store, StoreError, ledger::READ_ATTEMPTS};
 const PAGES_CACHED: usize = 3;
 
 type Page = Vec<IndexEntry>;
+
+#[derive(Clone, Copy)]
+enum Order {
+    OldestFirst,
+    NewestFirst,
+}
 
 pub struct IndexReader {
     pub(crate) store: Store,
@@ -32,7 +39,20 @@ impl IndexReader {
         wanted: impl Fn(&PageSummary) -> bool,
         mut visit: impl FnMut(&IndexEntry),
     ) -> Result<(), StoreError> {
-        self.scan_pages(wanted, |_, page| page.iter().for_each(&mut visit)).await
+        let visit_page = |_: &str, page: &[IndexEntry]| {
+            page.iter().for_each(&mut visit);
+            ControlFlow::Continue(())
+        };
+        self.scan_pages(Order::OldestFirst, wanted, visit_page).await
+    }
+
+    /// Shows `visit` the `wanted` pages, newest first, until it has found what it looks for.
+    pub async fn search(
+        &mut self,
+        wanted: impl Fn(&PageSummary) -> bool,
+        mut visit: impl FnMut(&[IndexEntry]) -> ControlFlow<()>,
+    ) -> Result<(), StoreError> {
+        self.scan_pages(Order::NewestFirst, wanted, |_, page| visit(page)).await
     }
 
     /// What `summarise` makes of each page. No letter is in two of them, so they can be added up.
@@ -43,23 +63,29 @@ impl IndexReader {
         let mut by_name = HashMap::new();
         let visit = |name: &str, page: &[IndexEntry]| {
             by_name.insert(name.to_owned(), summarise(page));
+            ControlFlow::Continue(())
         };
-        self.scan_pages(|_| true, visit).await?;
+        self.scan_pages(Order::OldestFirst, |_| true, visit).await?;
         let current = self.snapshot.pages.values();
         Ok(current.filter_map(|page| by_name.remove(&page.name)).collect())
     }
 
     async fn scan_pages(
         &mut self,
+        order: Order,
         wanted: impl Fn(&PageSummary) -> bool,
-        mut visit: impl FnMut(&str, &[IndexEntry]),
+        mut visit: impl FnMut(&str, &[IndexEntry]) -> ControlFlow<()>,
     ) -> Result<(), StoreError> {
         let mut done = BTreeSet::new();
         let mut failures = 0;
-        while let Some(name) = self.next_page(&wanted, &done) {
+        while let Some(name) =
+            self.next_page(order, |page| wanted(page) && !done.contains(&page.name))
+        {
             match self.page(&name).await {
                 Ok(page) => {
-                    visit(&name, &page);
+                    if visit(&name, &page).is_break() {
+                        break;
+                    }
                     done.insert(name);
                     failures = 0;
                 }
@@ -89,13 +115,13 @@ impl IndexReader {
         Ok(entries)
     }
 
-    fn next_page(
-        &self,
-        wanted: impl Fn(&PageSummary) -> bool,
-        done: &BTreeSet<String>,
-    ) -> Option<String> {
-        let mut pages = self.snapshot.pages.values();
-        pages.find(|page| wanted(page) && !done.contains(&page.name)).map(|page| page.name.clone())
+    fn next_page(&self, order: Order, is_due: impl Fn(&PageSummary) -> bool) -> Option<String> {
+        let mut due = self.snapshot.pages.values().filter(|page| is_due(page));
+        let page = match order {
+            Order::OldestFirst => due.next(),
+            Order::NewestFirst => due.next_back(),
+        };
+        page.map(|page| page.name.clone())
     }
 
     async fn page(&mut self, name: &str) -> Result<Arc<Page>, StoreError> {

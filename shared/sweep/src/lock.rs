@@ -120,6 +120,11 @@ impl QueueLock {
         &self.ledger.writer.counts
     }
 
+    /// Whatever is committed from now on has this revision or a later one.
+    pub fn next_revision(&self) -> u64 {
+        self.committer.lease.next_revision()
+    }
+
     /// The index as of the last commit.
     pub fn index(&self) -> IndexReader {
         let snapshot =

@@ -20,6 +20,7 @@ impl Job {
             by: action.by.clone(),
             approved_at: action.at,
             approval: number,
+            revision: approval.revision,
             destinations: approval.destinations.clone(),
             letters: approval.keys().count() as u64,
             handled: 0,

@@ -162,6 +162,11 @@ impl LedgerObject {
     }
 
     pub fn revision(&self) -> Option<u64> {
-        self.name.split('-').next()?.parse().ok()
+        revision_in(&self.name)
     }
+}
+
+/// Of a name that begins with a [stem](LedgerObject::stem).
+pub(crate) fn revision_in(name: &str) -> Option<u64> {
+    name.split('-').next()?.parse().ok()
 }

@@ -49,7 +49,7 @@ impl Finder<'_> {
         let has_id =
             |entry: &IndexEntry| entry.message_ids().any(|own| own.eq_ignore_ascii_case(id));
         let mut attempts = Attempts::default();
-        attempts.add_from(self.index, |_| true, has_id).await?;
+        attempts.add_newest(self.index, has_id).await?;
         attempts.complete(self.index).await?;
         self.coverage.letters = self.indexed_letters();
         Ok(Found { attempts, more: 0 })

@@ -38,7 +38,7 @@ impl Viewer {
         let mut attempts = Attempts::default();
         attempts.add_from(&mut index, is_likely, has_id).await?;
         if attempts.entries().next().is_none() {
-            attempts.add_from(&mut index, |_| true, has_id).await?;
+            attempts.add_newest(&mut index, has_id).await?;
         }
         attempts.complete(&mut index).await?;
         let entry = attempts.entries().find(|entry| has_id(entry)).ok_or_else(unknown)?.clone();

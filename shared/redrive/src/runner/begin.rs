@@ -134,7 +134,8 @@ async fn approve(
     taken: &HashSet<LetterKey>,
     lock: &mut QueueLock,
 ) -> Result<(), RedriveError> {
-    let approval = plan.approval(request, |letter| !taken.contains(&letter.key));
+    let approval =
+        plan.approval(request, lock.next_revision(), |letter| !taken.contains(&letter.key));
     let edits = request.edits();
     if !edits.is_empty() {
         // A letter may have been erased since the plan, and its edit must not be stored then.

@@ -22,6 +22,9 @@ pub struct Job {
     pub approved_at: Timestamp,
     /// The number of the journal's entry that has its terms and its letters.
     pub approval: u64,
+    /// As in [`super::Approval`].
+    #[serde(default)]
+    pub revision: u64,
     /// The ARNs that it may send to. A discard has none.
     pub destinations: Vec<String>,
     /// How many were approved by name.

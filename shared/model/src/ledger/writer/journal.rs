@@ -27,7 +27,11 @@ impl LedgerWriter {
     pub fn pages_with_possible_returns(&self, action: &Action) -> Vec<(PageNumber, String)> {
         let has_copies = action.letters().iter().any(|letter| letter.sent_as.is_some());
         let since = keys::moment(action.at.plus(-CLOCK_SKEW));
-        self.pages_to_load(|_, page| has_copies && page.last_segment >= since)
+        let job = action.job.and_then(|id| self.counts.jobs.get(&id));
+        let revision = job.map_or(0, |job| job.revision);
+        self.pages_to_load(|_, page| {
+            has_copies && page.last_segment >= since && !page.was_written_before(revision)
+        })
     }
 
     /// Applies entry `number` of the journal.

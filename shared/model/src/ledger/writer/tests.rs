@@ -7,8 +7,8 @@ use crate::{
     DAY, Letter, LetterKey, Mode, Moment,
     examples::{self, NOW},
     ledger::{
-        Action, ActionKind, Archived, CauseSource, Details, Evidence, Filing, HandledLetter,
-        Incident, IndexEntry, Pages, Place, Status, Titles,
+        Action, ActionKind, Approval, Archived, CauseSource, Choice, Details, Evidence, Filing,
+        HandledLetter, Incident, IndexEntry, JobId, Pages, Place, Reach, Status, Titles,
     },
 };
 
@@ -330,4 +330,39 @@ fn the_counts_hold_no_text_of_a_letter_and_few_finished_incidents() {
     saved.after_days(1);
     assert!(saved.counts_json.len() < 2_000, "{} bytes", saved.counts_json.len());
     assert_eq!(saved.writer.counts.incidents.len(), 90);
+}
+
+#[test]
+fn a_return_is_not_looked_for_on_pages_from_before_its_job() {
+    let mut saved = Saved::new();
+    saved.receive(0..3_000, Mode::Drain);
+    let job = Some(JobId::from(1));
+    let approval = Approval {
+        choice: Choice::default(),
+        pace: None,
+        planned_at: NOW,
+        destinations: Vec::new(),
+        retry_cycle: None,
+        letters: Vec::new(),
+        reach: Reach::default(),
+        revision: saved.commits as u64 + 1,
+    };
+    let action = |job, kind| Action { v: Action::VERSION, by: "ana".into(), at: NOW, job, kind };
+    saved.writer.apply(1, &action(job, ActionKind::Approve(Box::new(approval))));
+    let original = HandledLetter::of(saved.writer.entry(key(0)).unwrap());
+    let sent =
+        ActionKind::Letters(vec![HandledLetter { sent_as: Some("3000".into()), ..original }]);
+    saved.receive(3_000..3_001, Mode::Drain);
+
+    let unloaded = LedgerWriter::open(
+        saved.writer.counts.clone(),
+        Titles::default(),
+        saved.writer.pages().clone(),
+    );
+    let pages_for = |job| {
+        let pages = unloaded.pages_with_possible_returns(&action(job, sent.clone()));
+        pages.into_iter().map(|(number, _)| number).collect::<Vec<_>>()
+    };
+    assert_eq!(pages_for(job), [1]);
+    assert_eq!(pages_for(None), [0, 1]);
 }
