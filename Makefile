@@ -17,24 +17,29 @@ AXE := $(TOOLS)/axe/node_modules
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 # By path: make looks up a simple command on the PATH that it was started with.
 BIN := $(TOOLS)/sam/bin
+# Programs, and no test. There are no examples: asking for them picks the features that `build` does, so
+# the two share the SDK. Incremental compilation would only slow a first build down.
+BUILD := cargo build --workspace --locked --examples --config build.incremental=false
 
 export PATH := $(BIN):$(PATH)
 export SAM_CLI_TELEMETRY := 0
 export AWS_EC2_METADATA_DISABLED := true
 export PYTHONPATH := $(CURDIR)/tests
 
-.PHONY: demo playground screenshot invoke test test-ui test-iac lint package bundle wheel dist simulate bench fuzz tools programs binaries build release released record-release record-logs clean
+.PHONY: demo playground screenshot invoke test test-ui test-iac lint package bundle wheel dist simulate bench fuzz tools programs functions build release released record-release record-logs clean
 
-# With STAY=1 its stack stays up until Ctrl-C.
+# With STAY=1 its stack stays up until Ctrl-C. Its first half mostly waits, so `dlo` is built meanwhile.
 demo: programs
-	@$(BIN)/python -m demo $(if $(STAY),--stay)
+	@$(BIN)/python -m demo $(if $(STAY),--stay) --build-dlo "$(BUILD) --quiet --bin=dlo"
 
 # `dlo ui` on an outage that is under way.
 playground: programs
+	@$(BUILD) --bin=dlo --bin=dlo-fake
 	@$(BIN)/python -m demo.playground
 
 # Rewrites the README's picture. Needs Chromium.
 screenshot: programs
+	@$(BUILD) --bin=dlo --bin=dlo-fake
 	$(BIN)/python -m demo.playground.screenshot
 
 # Each function once, through `cargo lambda watch` and `cargo lambda invoke`.
@@ -105,15 +110,14 @@ wheel: $(MATURIN)
 
 dist: bundle wheel
 
-# What the demo runs, and no test. The tools install meanwhile.
+# The tools install while the functions compile.
 programs:
-	@echo "Building dlo and the functions, and installing SAM and MiniStack into .tools."
-	@echo "The first time takes six or seven minutes on two cores, mostly to compile the AWS SDK."
-	@$(MAKE) --no-print-directory --jobs=2 binaries tools
+	@echo "Building the functions, and installing SAM and MiniStack into .tools."
+	@echo "The first time takes four or five minutes on two cores, mostly to compile the AWS SDK."
+	@$(MAKE) --no-print-directory --jobs=2 functions tools
 
-# There are no examples. Asking for them picks the features that `build` does, so the two share their work.
-binaries:
-	@cargo build --workspace --locked --examples $(addprefix --bin=,dlo dlo-fake archive-to-s3 open-ticket alarm-to-chat)
+functions:
+	@$(BUILD) --bin=archive-to-s3 --bin=open-ticket --bin=alarm-to-chat
 
 build:
 	cargo build --workspace --all-targets --locked

@@ -1,5 +1,6 @@
 import argparse
 import contextlib
+import shlex
 import signal
 import subprocess
 import sys
@@ -44,7 +45,22 @@ def fix_and_redrive(shop: stack.Stack, github: GitHub, cleanup: contextlib.ExitS
     show.panel(f"GitHub #{ticket.number}: a new comment", ticket.comments[0])
 
 
-def run(cleanup: contextlib.ExitStack, stay: bool) -> None:
+def start_build(command: str, cleanup: contextlib.ExitStack) -> "subprocess.Popen[bytes]":
+    """At a low priority, so that it takes only the time in which the demo waits."""
+    build = subprocess.Popen(["nice", *shlex.split(command)])
+    cleanup.callback(build.terminate)
+    return build
+
+
+def wait_for_build(build: "subprocess.Popen[bytes]") -> None:
+    if build.poll() is None:
+        show.step("Waiting for `dlo` to compile, which takes about a minute the first time")
+    if build.wait() != 0:
+        raise SystemExit("`dlo` did not compile; the errors are above")
+
+
+def run(cleanup: contextlib.ExitStack, stay: bool, build_dlo: str | None) -> None:
+    build = start_build(build_dlo, cleanup) if build_dlo else None
     show.step("Starting MiniStack and stand-ins for GitHub and Slack, all on 127.0.0.1")
     home = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="dlo-demo-")))
     aws = cleanup.enter_context(local_aws.start(home))
@@ -69,6 +85,8 @@ def run(cleanup: contextlib.ExitStack, stay: bool) -> None:
     show.tickets(github)
     show.chat(slack.texts())
 
+    if build:
+        wait_for_build(build)
     if stay:
         variables = orders.variables(shop.outputs["BucketName"], github, slack)
         show.invitation(aws.environment | variables)
@@ -79,15 +97,16 @@ def run(cleanup: contextlib.ExitStack, stay: bool) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="demo")
     parser.add_argument("--stay", action="store_true", help="leave the stack up until Ctrl-C")
-    stay = parser.parse_args().stay
+    parser.add_argument("--build-dlo", metavar="COMMAND", help="build `dlo` meanwhile, with this")
+    options = parser.parse_args()
     for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
     try:
         with contextlib.ExitStack() as cleanup:
-            run(cleanup, stay)
+            run(cleanup, options.stay, options.build_dlo)
     except KeyboardInterrupt:
         show.step("Stopped, and cleaned up")
-        return 0 if stay else 130
+        return 0 if options.stay else 130
     show.step("Done, and cleaned up")
     return 0
 

@@ -2,8 +2,8 @@
 
 import functools
 import json
-import shutil
 import subprocess
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -91,4 +91,7 @@ def _zipped(function: str, home: Path) -> Path:
     folder = home / function
     folder.mkdir()
     subprocess.run(["strip", "-o", folder / "bootstrap", binary(function)], check=True)
-    return Path(shutil.make_archive(str(folder), "zip", folder))
+    # Compressing a debug build would take seconds, and it goes no further than this machine.
+    with zipfile.ZipFile(home / f"{function}.zip", "w") as archive:
+        archive.write(folder / "bootstrap", "bootstrap")
+    return home / f"{function}.zip"
