@@ -47,6 +47,10 @@ def throughput() -> None:
     held, floor = race(partial(stage, LETTERS, 20, requests_at_once=64), contenders).values()
     judge("throughput over the floor's, both held", held.rate / floor.rate, at_least=0.9)
 
+    print("  the same with 80 ms, at which one thread has time to spare:")
+    held, floor = race(partial(stage, LETTERS, 80, requests_at_once=64), contenders, 1).values()
+    print(f"  throughput over the floor's: {held.rate / floor.rate:.2f}")
+
 
 def scale() -> None:
     (small,) = race(partial(stage, LETTERS), {"100,000 letters": Stage.ours}).values()

@@ -33,6 +33,7 @@ mod redriver;
 mod request;
 mod runner;
 mod search;
+mod segments;
 mod update;
 
 pub use changes::{Change, Changes};

@@ -1,36 +1,21 @@
 //! Reading the letters that a selection takes. The index says which segments are worth reading.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    ops::ControlFlow,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
 use dlo_model::{
     HOUR, Moment,
-    ledger::{
-        Counts, DRAINED_OPEN_FOR, Incident, IndexEntry, PageSummary, SegmentName, Snapshot, Status,
-        keys,
-    },
+    ledger::{Counts, DRAINED_OPEN_FOR, Incident, IndexEntry, PageSummary, SegmentName, keys},
 };
 use dlo_store::{ArchivedLetter, IndexReader, LetterReader, Loss, Store, StoreError};
 use jiff::Timestamp;
 
-use crate::Selection;
+use crate::{Selection, segments::Segments};
 
 /// One queue's matching letters, in the order in which they were archived.
 pub struct Search {
     letters: LetterReader,
     /// The erased letters that were asked for by id or by status. Only their entries are left.
     pub erased: BTreeMap<String, IndexEntry>,
-}
-
-/// What the pages that were scanned say of their segments.
-#[derive(Default)]
-struct Segments {
-    indexed: BTreeSet<SegmentName>,
-    with_match: BTreeSet<SegmentName>,
-    with_open_match: BTreeSet<SegmentName>,
-    erased: BTreeMap<String, IndexEntry>,
 }
 
 impl Search {
@@ -140,86 +125,6 @@ impl Search {
         let mut entries = self.letters.unreadable().await?;
         entries.retain(|entry| selection.matches_entry(entry));
         Ok(entries)
-    }
-}
-
-impl Segments {
-    /// The letters that a person names are mostly open and recent, so such pages come first.
-    async fn find_named(
-        &mut self,
-        index: &mut IndexReader,
-        selection: &mut Selection,
-    ) -> Result<(), StoreError> {
-        self.scan_for_ids(index, selection, |page| !page.open.is_empty()).await?;
-        if selection.has_unmet_ids() {
-            self.scan_for_ids(index, selection, |page| page.open.is_empty()).await?;
-        }
-        Ok(())
-    }
-
-    async fn scan_for_ids(
-        &mut self,
-        index: &mut IndexReader,
-        selection: &mut Selection,
-        wanted: impl Fn(&PageSummary) -> bool,
-    ) -> Result<(), StoreError> {
-        // The selection may have met some of them elsewhere, and this archive can have them too.
-        let mut unseen = selection.message_ids().clone();
-        let visit = |page: &[IndexEntry]| {
-            for entry in page {
-                self.note(entry, selection);
-                unseen.remove(&entry.message_id.to_ascii_lowercase());
-            }
-            let is_done = unseen.is_empty() && !selection.has_unmet_ids();
-            if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        };
-        index.search(wanted, visit).await
-    }
-
-    /// Notes the segments of each page whose summary says enough, and returns those pages' names.
-    fn note_summaries(
-        &mut self,
-        snapshot: &Snapshot,
-        selection: &Selection,
-        listed: &[SegmentName],
-    ) -> BTreeSet<String> {
-        let mut noted = BTreeSet::new();
-        for page in snapshot.pages.values() {
-            let Some(segments) = page.segments_among(listed) else { continue };
-            if selection.takes_every_entry() {
-                self.with_match.extend(segments.iter().cloned());
-            } else if selection.has_unmet_ids() || selection.may_match_on(page, &snapshot.counts) {
-                continue;
-            }
-            self.indexed.extend(segments.iter().cloned());
-            noted.insert(page.name.clone());
-        }
-        noted
-    }
-
-    async fn scan(
-        &mut self,
-        index: &mut IndexReader,
-        selection: &mut Selection,
-        wanted: impl Fn(&PageSummary) -> bool,
-    ) -> Result<(), StoreError> {
-        index.scan(wanted, |entry| self.note(entry, selection)).await
-    }
-
-    fn note(&mut self, entry: &IndexEntry, selection: &mut Selection) {
-        selection.note_met(entry);
-        self.indexed.insert(entry.segment.clone());
-        if !selection.matches_entry(entry) {
-            return;
-        }
-        if !entry.is_erased() {
-            self.with_match.insert(entry.segment.clone());
-        } else if selection.lists_erased() {
-            self.erased.insert(entry.message_id.clone(), entry.clone());
-        }
-        if entry.status == Status::Open {
-            self.with_open_match.insert(entry.segment.clone());
-        }
     }
 }
 
