@@ -35,7 +35,7 @@ def test_a_small_job_does_not_read_the_index_of_a_flood(office):
     rare = office.flood([{"type": "Rare", "n": n} for n in range(3)])
     office.sweep()
     assert len(office.keys(f"ledgers/queue={office.name}/index/")) >= 5
-    incident = office.dlo_json("incidents")[1]["id"]
+    incident = json.loads(office.dlo("letters", "--message-id", rare[0]).stdout)["incident_id"]
 
     printed, pages = run(office, "letters", "--incident", incident)
     assert (ids_in(printed), pages) == (set(rare), 1)
