@@ -17,8 +17,8 @@ AXE := $(TOOLS)/axe/node_modules
 RELEASE := $(or $(CARGO_TARGET_DIR),target)/release
 # By path: make looks up a simple command on the PATH that it was started with.
 BIN := $(TOOLS)/sam/bin
-# Programs, and no test. There are no examples: asking for them picks the features that `build` does, so
-# the two share the SDK. Incremental compilation would only slow a first build down.
+# Builds only the programs that are named. There are no examples: asking for them picks the features that
+# `build` does, so the two share the SDK. Incremental compilation would only slow a first build down.
 BUILD := cargo build --workspace --locked --examples --config build.incremental=false
 
 export PATH := $(BIN):$(PATH)

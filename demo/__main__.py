@@ -1,5 +1,6 @@
 import argparse
 import contextlib
+import os
 import shlex
 import signal
 import subprocess
@@ -47,9 +48,16 @@ def fix_and_redrive(shop: stack.Stack, github: GitHub, cleanup: contextlib.ExitS
 
 def start_build(command: str, cleanup: contextlib.ExitStack) -> "subprocess.Popen[bytes]":
     """At a low priority, so that it takes only the time in which the demo waits."""
-    build = subprocess.Popen(["nice", *shlex.split(command)])
-    cleanup.callback(build.terminate)
+    # In a process group of its own, so that its compilers are stopped with it.
+    build = subprocess.Popen(["nice", *shlex.split(command)], process_group=0)
+    cleanup.callback(stop_build, build)
     return build
+
+
+def stop_build(build: "subprocess.Popen[bytes]") -> None:
+    if build.poll() is None:
+        os.killpg(build.pid, signal.SIGTERM)
+        build.wait()
 
 
 def wait_for_build(build: "subprocess.Popen[bytes]") -> None:

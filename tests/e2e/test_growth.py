@@ -50,3 +50,26 @@ def test_a_small_job_does_not_read_the_index_of_a_flood(office):
     office.dlo("discard", office.name, "--incident", incident, "--yes")
     printed, pages = run(office, "letters", "--incident", incident)
     assert (ids_in(printed), pages) == (set(rare), 1)
+
+
+def test_a_redrive_looks_for_returns_only_on_pages_written_since_it_began(office):
+    flood(office)
+    (rare,) = office.flood([{"type": "Rare"}])
+    office.sweep()
+
+    run(office, "redrive", office.name, "--message-id", rare, "--no-canary", "--yes")
+    steps = office.proxy.steps
+    assert steps[steps.index("SendMessageBatch") :].count("GET index") == 1
+
+
+def test_a_damaged_segment_is_no_loss_once_its_letters_are_erased(office):
+    (erased,) = office.flood([{"type": "A"}])
+    office.sweep()
+    (key,) = office.keys("letters/")
+    office.write(key, office.read(key)[:30])
+    (other,) = office.flood([{"type": "A"}])
+    office.sweep()
+    assert key.rsplit("/", 1)[1] in office.dlo("letters", status=3).stderr
+
+    office.dlo("erase", office.name, "--message-id", erased, "--yes", status=3)
+    assert ids_in(office.dlo("letters").stdout) == {other}

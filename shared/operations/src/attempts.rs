@@ -71,7 +71,7 @@ impl Attempts {
         index.scan(wanted, visit).await
     }
 
-    /// Adds the entries that are `chosen` of the newest page that has any.
+    /// Adds the chosen entries of the newest page that has one.
     pub async fn add_newest(
         &mut self,
         index: &mut IndexReader,
@@ -85,7 +85,7 @@ impl Attempts {
             }
             flow
         };
-        index.search(|_| true, visit).await
+        index.scan_newest_first(|_| true, visit).await
     }
 
     /// Adds the earlier and the later attempts that are still missing.

@@ -84,7 +84,6 @@ impl Plan {
     pub(crate) fn approval(
         &self,
         request: &Request,
-        revision: u64,
         is_free: impl Fn(&ChosenLetter) -> bool,
     ) -> Approval {
         let mut letters = Vec::<ApprovedLetters>::new();
@@ -112,7 +111,6 @@ impl Plan {
             retry_cycle: retry_cycle.and_then(|cycle| cycle.try_into().ok()),
             letters,
             reach: self.reach,
-            revision,
         }
     }
 }

@@ -10,7 +10,7 @@ use dlo_store::{IndexReader, StoreError};
 
 use crate::Selection;
 
-/// What the pages that were scanned say of their segments.
+/// What the index says of the segments.
 #[derive(Default)]
 pub struct Segments {
     pub indexed: BTreeSet<SegmentName>,
@@ -20,36 +20,39 @@ pub struct Segments {
 }
 
 impl Segments {
-    /// The letters that a person names are mostly open and recent, so such pages come first.
+    /// Reads pages until it has seen each message id. The letters that a person names are mostly
+    /// open and recent, so such pages come first. Of two entries for a letter, the newer is in use.
     pub async fn find_named(
         &mut self,
         index: &mut IndexReader,
         selection: &mut Selection,
     ) -> Result<(), StoreError> {
-        self.scan_for_ids(index, selection, |page| !page.open.is_empty()).await?;
+        let pages = index.snapshot.pages.values();
+        let with_open: BTreeSet<_> =
+            pages.filter(|page| !page.open.is_empty()).map(|page| page.name.clone()).collect();
+        // The selection may have met some of them in another queue, and this one can have them too.
+        let mut unseen = selection.message_ids().clone();
+        let visit = |page: &[IndexEntry]| self.note_named(page, &mut unseen, selection);
+        index.scan_newest_first(|page| !page.open.is_empty(), visit).await?;
         if selection.has_unmet_ids() {
-            self.scan_for_ids(index, selection, |page| page.open.is_empty()).await?;
+            let visit = |page: &[IndexEntry]| self.note_named(page, &mut unseen, selection);
+            index.scan_newest_first(|page| !with_open.contains(&page.name), visit).await?;
         }
         Ok(())
     }
 
-    async fn scan_for_ids(
+    fn note_named(
         &mut self,
-        index: &mut IndexReader,
+        page: &[IndexEntry],
+        unseen: &mut BTreeSet<String>,
         selection: &mut Selection,
-        wanted: impl Fn(&PageSummary) -> bool,
-    ) -> Result<(), StoreError> {
-        // The selection may have met some of them elsewhere, and this archive can have them too.
-        let mut unseen = selection.message_ids().clone();
-        let visit = |page: &[IndexEntry]| {
-            for entry in page {
-                self.note(entry, selection);
-                unseen.remove(&entry.message_id.to_ascii_lowercase());
-            }
-            let is_done = unseen.is_empty() && !selection.has_unmet_ids();
-            if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        };
-        index.search(wanted, visit).await
+    ) -> ControlFlow<()> {
+        for entry in page {
+            self.note(entry, selection);
+            unseen.remove(&entry.message_id.to_ascii_lowercase());
+        }
+        let is_done = unseen.is_empty() && !selection.has_unmet_ids();
+        if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
     /// Notes the segments of each page whose summary says enough, and returns those pages' names.
@@ -62,7 +65,8 @@ impl Segments {
         let mut noted = BTreeSet::new();
         for page in snapshot.pages.values() {
             let Some(segments) = page.segments_among(listed) else { continue };
-            if selection.takes_every_entry() {
+            // A segment whose letters are all erased must not be read, and only its page shows it.
+            if selection.takes_every_entry() && page.erased == 0 {
                 self.with_match.extend(segments.iter().cloned());
             } else if selection.has_unmet_ids() || selection.may_match_on(page, &snapshot.counts) {
                 continue;

@@ -46,8 +46,8 @@ impl IndexReader {
         self.scan_pages(Order::OldestFirst, wanted, visit_page).await
     }
 
-    /// Shows `visit` the `wanted` pages, newest first, until it has found what it looks for.
-    pub async fn search(
+    /// Shows `visit` each of the `wanted` pages, until it has found what it looks for.
+    pub async fn scan_newest_first(
         &mut self,
         wanted: impl Fn(&PageSummary) -> bool,
         mut visit: impl FnMut(&[IndexEntry]) -> ControlFlow<()>,

@@ -20,7 +20,7 @@ impl Job {
             by: action.by.clone(),
             approved_at: action.at,
             approval: number,
-            revision: approval.revision,
+            first_revision: 0,
             destinations: approval.destinations.clone(),
             letters: approval.keys().count() as u64,
             handled: 0,

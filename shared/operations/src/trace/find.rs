@@ -50,6 +50,8 @@ impl Finder<'_> {
             |entry: &IndexEntry| entry.message_ids().any(|own| own.eq_ignore_ascii_case(id));
         let mut attempts = Attempts::default();
         attempts.add_newest(self.index, has_id).await?;
+        // A copy that was not seen to be a return has no link to the letter that was sent as it.
+        attempts.add_from(self.index, |page| page.redriven_between.is_some(), has_id).await?;
         attempts.complete(self.index).await?;
         self.coverage.letters = self.indexed_letters();
         Ok(Found { attempts, more: 0 })

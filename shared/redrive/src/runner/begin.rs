@@ -134,8 +134,7 @@ async fn approve(
     taken: &HashSet<LetterKey>,
     lock: &mut QueueLock,
 ) -> Result<(), RedriveError> {
-    let approval =
-        plan.approval(request, lock.next_revision(), |letter| !taken.contains(&letter.key));
+    let approval = plan.approval(request, |letter| !taken.contains(&letter.key));
     let edits = request.edits();
     if !edits.is_empty() {
         // A letter may have been erased since the plan, and its edit must not be stored then.
@@ -149,7 +148,10 @@ async fn approve(
     }
     // The journal takes an entry from anyone, so it cannot turn away a lost lease.
     lock.confirm().await?;
-    Ok(lock.record(&locker.person, Some(id), ActionKind::Approve(Box::new(approval))).await?)
+    lock.record(&locker.person, Some(id), ActionKind::Approve(Box::new(approval))).await?;
+    let revision = lock.next_revision();
+    lock.ledger.writer.counts.jobs.entry(id).and_modify(|job| job.first_revision = revision);
+    Ok(())
 }
 
 /// Reads each letter's status again, since the plan may be minutes old.

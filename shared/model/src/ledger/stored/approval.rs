@@ -18,10 +18,6 @@ pub struct Approval {
     /// In the order in which they are handled.
     pub letters: Vec<ApprovedLetters>,
     pub reach: Reach,
-    /// No page of the index that was written before this revision of the counts can have a letter
-    /// that came back from the job. Zero if it is not known.
-    #[serde(default)]
-    pub revision: u64,
 }
 
 /// Which letters were asked for, and where they go. The same command makes the same choice.

@@ -22,9 +22,10 @@ pub struct Job {
     pub approved_at: Timestamp,
     /// The number of the journal's entry that has its terms and its letters.
     pub approval: u64,
-    /// As in [`super::Approval`].
+    /// No page of the index from before this revision of the counts has a letter that came back
+    /// from it. A job that is read from the journal has zero, since rebuilt counts can begin lower.
     #[serde(default)]
-    pub revision: u64,
+    pub first_revision: u64,
     /// The ARNs that it may send to. A discard has none.
     pub destinations: Vec<String>,
     /// How many were approved by name.

@@ -121,8 +121,8 @@ impl PageSummary {
             || self.closed.as_ref().is_none_or(|closed| !closed.is_disjoint(incidents))
     }
 
-    /// Its segments, if they are exactly those that it covers of `listed`, which is sorted. If not,
-    /// one is lost, another page's or uncommitted, and only the page itself can say which.
+    /// Its segments, if they are exactly those that it covers of `listed`, which is sorted.
+    /// Otherwise a segment is lost, uncommitted or on another page, or the summary is an older one.
     pub fn segments_among<'s>(&self, listed: &'s [SegmentName]) -> Option<&'s [SegmentName]> {
         let start = listed.partition_point(|name| *name < self.first_segment);
         let end = listed.partition_point(|name| *name <= self.last_segment);

@@ -28,7 +28,7 @@ impl LedgerWriter {
         let has_copies = action.letters().iter().any(|letter| letter.sent_as.is_some());
         let since = keys::moment(action.at.plus(-CLOCK_SKEW));
         let job = action.job.and_then(|id| self.counts.jobs.get(&id));
-        let revision = job.map_or(0, |job| job.revision);
+        let revision = job.map_or(0, |job| job.first_revision);
         self.pages_to_load(|_, page| {
             has_copies && page.last_segment >= since && !page.was_written_before(revision)
         })

@@ -345,10 +345,10 @@ fn a_return_is_not_looked_for_on_pages_from_before_its_job() {
         retry_cycle: None,
         letters: Vec::new(),
         reach: Reach::default(),
-        revision: saved.commits as u64 + 1,
     };
     let action = |job, kind| Action { v: Action::VERSION, by: "ana".into(), at: NOW, job, kind };
     saved.writer.apply(1, &action(job, ActionKind::Approve(Box::new(approval))));
+    saved.writer.counts.jobs.values_mut().for_each(|job| job.first_revision = 2);
     let original = HandledLetter::of(saved.writer.entry(key(0)).unwrap());
     let sent =
         ActionKind::Letters(vec![HandledLetter { sent_as: Some("3000".into()), ..original }]);
