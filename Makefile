@@ -113,7 +113,7 @@ dist: bundle wheel
 # The tools install while the functions compile.
 programs:
 	@echo "Building the functions, and installing SAM and MiniStack into .tools."
-	@echo "The first time takes four or five minutes on two cores, mostly to compile the AWS SDK."
+	@echo "The first time takes about four minutes on two cores, mostly to compile the AWS SDK."
 	@$(MAKE) --no-print-directory --jobs=2 functions tools
 
 functions:

@@ -9,6 +9,9 @@ use sha2::{Digest, Sha256};
 use super::{CauseSource, IndexEntry, SegmentName, Status};
 use crate::{IncidentId, ledger::keys};
 
+/// The latest summaries are part of the counts, which must stay small.
+const CLOSED_INCIDENTS_LISTED: usize = 32;
+
 /// A page keeps its number when it is written again under a new name.
 pub type PageNumber = u64;
 pub type Pages = BTreeMap<PageNumber, PageSummary>;
@@ -43,7 +46,7 @@ pub struct PageSummary {
     pub unconfirmed: usize,
     /// The incidents that have open letters here.
     pub open: BTreeMap<IncidentId, OldestOpen>,
-    /// The incidents that have only closed letters here. An older summary does not say.
+    /// The incidents that have only closed letters here, unless they are many or the summary is old.
     #[serde(default)]
     pub closed: Option<BTreeSet<IncidentId>>,
     /// Stands for the names of its segments, which can be thousands. An older summary has none.
@@ -84,7 +87,7 @@ impl PageSummary {
             .filter(|entry| entry.expected_return().is_some())
             .filter_map(|entry| entry.closed_at);
         let incidents = entries.iter().map(|entry| entry.incident_id);
-        let closed = incidents.filter(|id| !open.contains_key(id)).collect();
+        let closed: BTreeSet<_> = incidents.filter(|id| !open.contains_key(id)).collect();
         let segments: BTreeSet<_> = entries.iter().map(|entry| &entry.segment).collect();
         Some(Self {
             name,
@@ -98,7 +101,7 @@ impl PageSummary {
             awaited: entries.iter().filter(|entry| entry.cause == CauseSource::Awaited).count(),
             unconfirmed: entries.iter().filter(|entry| entry.is_unconfirmed()).count(),
             open,
-            closed: Some(closed),
+            closed: Some(closed).filter(|closed| closed.len() <= CLOSED_INCIDENTS_LISTED),
             segments_digest: Some(digest_of(segments)),
             newest_left_sent_at: with_status(Status::Left).map(|entry| entry.sent_at).max(),
             redriven_between: redriven_at.clone().min().zip(redriven_at.max()),
